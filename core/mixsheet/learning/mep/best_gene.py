@@ -11,17 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mixsheet.learning.compiling import entry_point, inner, summing
 from mixsheet.learning.mep.compiled import (
     ZERO,
     Floats,
     Records,
     Stream,
     below,
-    entry_point,
-    inlined,
-    inner,
     random_bits,
-    summing,
     tournament,
     uniform,
 )
@@ -112,7 +109,7 @@ def _worst(scores: Floats, preferred: int) -> int:
     return worst
 
 
-@inlined
+@inner
 def _cross(problem: Problem, island: Island, child: Words) -> None:
     stream = island.stream
     mother = tournament(stream, island.scores, problem.tournament_size)
@@ -132,7 +129,7 @@ def _cross(problem: Problem, island: Island, child: Words) -> None:
             part[i] = hers[i] ^ ((hers[i] ^ his[i]) & -heads)
 
 
-@inlined
+@inner
 def _mutate(problem: Problem, stream: Stream, child: Records) -> None:
     """Each operator and address mutates with the same chance; the gaps between them are drawn instead."""
     if problem.mutation_probability == 0:
@@ -159,7 +156,7 @@ def _redraw(problem: Problem, stream: Stream, child: Records, site: int) -> None
         gene.op, gene.column = INPUT, below(stream, len(problem.inputs))
 
 
-@inlined
+@inner
 def _score(problem: Problem, work: Workspace, limit: float) -> float:
     """The error of the child's best gene, if that is within the limit; else something higher."""
     memo, keys, errors, waiting = work.memo, work.keys, work.errors, work.waiting
@@ -188,7 +185,7 @@ def _score(problem: Problem, work: Workspace, limit: float) -> float:
     return best
 
 
-@inlined
+@inner
 def _recall(memo: Records, work: Workspace, max_length: int) -> float:
     """Look up every gene, and return the lowest error known. Arithmetic stands in for erratic branches."""
     child, keys, sizes, errors = work.child, work.keys, work.sizes, work.errors
@@ -211,7 +208,7 @@ def _recall(memo: Records, work: Workspace, max_length: int) -> float:
     return np.int64(np.int64(lowest) + 1).view(np.float64)
 
 
-@inlined
+@inner
 def _add_block(problem: Problem, work: Workspace, count: int, start: int, rows: int) -> None:
     """Add to each waiting gene's error its share from one block of rows."""
     child, needed, order = work.child, work.needed, work.order

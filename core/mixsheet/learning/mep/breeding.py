@@ -2,17 +2,8 @@
 
 from typing import NamedTuple
 
-from mixsheet.learning.mep.compiled import (
-    ZERO,
-    Record,
-    Records,
-    Stream,
-    below,
-    inlined,
-    inner,
-    uniform,
-    unliteral,
-)
+from mixsheet.learning.compiling import inner
+from mixsheet.learning.mep.compiled import ZERO, Record, Records, Stream, below, uniform, unliteral
 from mixsheet.learning.mep.operations import BLEND, INPUT, TAKES_TWO
 from mixsheet.learning.mep.recipes import NOTHING
 
@@ -85,7 +76,7 @@ def _grow(breeder: Breeder, stream: Stream, child: Records, count: int, gene: in
     return _take_step(stream, steps[1], child, count, gene, other)
 
 
-@inlined
+@inner
 def _edit(breeder: Breeder, stream: Stream, child: Records, count: int, gene: int) -> tuple[int, int]:
     """Replace a gene by something else, by one of its arguments, or by something grown from either."""
     draw, old = uniform(stream), child[gene]
@@ -121,7 +112,7 @@ def inherit(
     return count
 
 
-@inlined
+@inner
 def merge_terms(breeder: Breeder, stream: Stream, child: Records, count: int) -> int:
     """Put some of the terms in one bracket, and grow that."""
     share, bracket, weight = 0.3 + uniform(stream), ZERO - 1, 1.0
@@ -139,7 +130,7 @@ def merge_terms(breeder: Breeder, stream: Stream, child: Records, count: int) ->
     return count
 
 
-@inlined
+@inner
 def add_spares(breeder: Breeder, stream: Stream, child: Records, count: int) -> int:
     """Append random genes, from which a new term may be recruited."""
     for _ in range(_SPARES):

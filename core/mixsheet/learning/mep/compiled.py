@@ -1,33 +1,18 @@
-"""How the engine is compiled, and its random numbers."""
+"""The types, constants and random numbers of the compiled engine."""
 
-from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from mixsheet.learning.compiling import inner
+
 Scalar = TypeVar("Scalar", bound=int)
 Floats = NDArray[np.float64]
 Records = NDArray[Any]
 # One of the records, whose fields compiled code reads as attributes.
 Record = Any
 Stream = NDArray[np.uint64]
-
-
-def _compiler(**options: Any) -> Callable[[Function], Function]:
-    # Compiled code allocates nothing, so it can do without reference counts (`_nrt`), which are slow.
-    return numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
-
-
-entry_point = _compiler(nogil=True, cache=True, fastmath=False)
-inner = _compiler(no_cpython_wrapper=True, fastmath=False)
-# For a function with one caller. numba optimises a function again within each caller above it, so a deep
-# chain of calls is slow to compile; this one is compiled only as a part of its caller.
-inlined = _compiler(inline="always", no_cpython_wrapper=True, fastmath=False)
-elementwise = _compiler(no_cpython_wrapper=True, forceinline=True, fastmath={"contract"})
-summing = _compiler(no_cpython_wrapper=True, fastmath={"contract", "reassoc"})
 
 
 def unliteral(value: Scalar) -> Scalar:

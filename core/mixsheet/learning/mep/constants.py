@@ -15,7 +15,8 @@ from mixsheet.expressions.bounds import (
     SUB,
     TAN,
 )
-from mixsheet.learning.mep.compiled import NO, ZERO, Floats, Records, inlined, inner, unliteral
+from mixsheet.learning.compiling import inlined, inner
+from mixsheet.learning.mep.compiled import NO, ZERO, Floats, Records, unliteral
 from mixsheet.learning.mep.genes import GeneTable, evaluate
 from mixsheet.learning.mep.kernels import compute, copy
 from mixsheet.learning.mep.least_squares import Workspace, fill_gram, fit_weights, solve
@@ -37,7 +38,7 @@ _STEPS, _CONVERGED = 6, 1e-3
 _LOG, _SIN, _COS = map(unliteral, (LOG, SIN, COS))
 
 
-@inlined
+@inner
 def refine(
     table: GeneTable, genes: Records, work: Workspace, error: float, linear: int, goal: float
 ) -> float:

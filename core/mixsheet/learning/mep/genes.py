@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from mixsheet.expressions import bounds
 from mixsheet.expressions.bounds import ADD, DIV, EXP, FIXED_POW, MAX, MIN, MUL, SUB, UNPROVEN, Interval
-from mixsheet.learning.mep.compiled import Floats, Record, Records, inlined, inner, summing
+from mixsheet.learning.compiling import inner, summing
+from mixsheet.learning.mep.compiled import Floats, Record, Records
 from mixsheet.learning.mep.kernels import compute_fitted
 from mixsheet.learning.mep.operations import (
     BLEND,
@@ -101,7 +102,7 @@ def evaluate(table: GeneTable, genes: Records, values: Floats, adapt: bool) -> b
     return usable
 
 
-@inlined
+@inner
 def _place_constant(gene: Record, left: Record, right: Record, adapt: bool) -> None:
     if gene.op == POWER:
         origin, unit = 0.0, 1.0
@@ -118,7 +119,7 @@ def _place_constant(gene: Record, left: Record, right: Record, adapt: bool) -> N
     gene.origin, gene.unit = origin, unit
 
 
-@inlined
+@inner
 def _gene_bounds(gene: Record, left: Record, right: Record) -> Interval:
     op, c = gene.op, gene.constant
     low, high, other_low, other_high = left.low, left.high, right.low, right.high

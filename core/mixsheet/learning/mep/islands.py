@@ -21,7 +21,7 @@ EVOLVING = "Evolving formulas"
 # How long the threads work between looks at the clock and at Ctrl-C.
 _STRIDE_SECONDS = 0.1
 # The share of a first run's progress that is compiling, and the functions that take the bar half way there.
-_COMPILING_SHARE, _MANY_FUNCTIONS = 0.75, 20
+_COMPILING_SHARE, _MANY_FUNCTIONS = 0.75, 30
 
 
 @dataclass(frozen=True)

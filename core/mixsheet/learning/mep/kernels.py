@@ -26,7 +26,8 @@ from mixsheet.expressions.bounds import (
     SUB,
 )
 from mixsheet.expressions.tree import LARGEST_ANGLE
-from mixsheet.learning.mep.compiled import Floats, elementwise, inlined, inner, summing
+from mixsheet.learning.compiling import elementwise, inner, summing
+from mixsheet.learning.mep.compiled import Floats
 from mixsheet.learning.mep.operations import BLEND, CAP, FLIP, FLOOR, GROW, INVERSE, POWER, SCALE, SHIFT
 
 # Columns are padded to a multiple of this, so that no loop ends with single rows.
@@ -132,7 +133,7 @@ def compute(op: int, out: Floats, a: Floats, b: Floats, rows: int) -> None:
             out[i] = sine / cosine
 
 
-@inlined
+@inner
 def compute_fitted(op: int, out: Floats, a: Floats, b: Floats, c: float) -> None:
     """Any operator, on arguments for which it has been proved finite."""
     if op in (SHIFT, FLIP, SCALE):

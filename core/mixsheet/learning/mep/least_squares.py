@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mixsheet.learning.mep.compiled import ONE, ZERO, Floats, Record, Records, inlined, inner
+from mixsheet.learning.compiling import inner
+from mixsheet.learning.mep.compiled import ONE, ZERO, Floats, Record, Records
 from mixsheet.learning.mep.genes import GeneTable, term_length
 from mixsheet.learning.mep.kernels import copy, dot
 
@@ -106,7 +107,7 @@ def fit_weights(table: GeneTable, genes: Records, work: Workspace, unchanged: in
     return error, columns
 
 
-@inlined
+@inner
 def recruit(table: GeneTable, genes: Records, work: Workspace, columns: int, max_length: int) -> int:
     """After `fit_weights`, make a term of the gene that explains most of the rest for its length.
 
@@ -134,7 +135,7 @@ def recruit(table: GeneTable, genes: Records, work: Workspace, columns: int, max
     return best
 
 
-@inlined
+@inner
 def weakest_term(genes: Records, work: Workspace, columns: int) -> tuple[int, float]:
     """After `fit_weights`, the term whose loss adds least error for each node saved, and that error."""
     weakest, least = -1, math.inf
@@ -149,7 +150,7 @@ def weakest_term(genes: Records, work: Workspace, columns: int) -> tuple[int, fl
     return weakest, least
 
 
-@inlined
+@inner
 def cross_validate(table: GeneTable, work: Workspace, unknowns: int) -> float:
     """The error on each fold of the design refitted without it. For inner constants this is first order."""
     design, others, solution = work.design, work.slopes_gram, work.solution

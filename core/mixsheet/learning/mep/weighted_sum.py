@@ -9,20 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
+from mixsheet.learning.compiling import entry_point, inner
 from mixsheet.learning.mep.breeding import Breeder, add_spares, inherit, merge_terms
-from mixsheet.learning.mep.compiled import (
-    NO,
-    YES,
-    ZERO,
-    Floats,
-    Records,
-    Stream,
-    entry_point,
-    inlined,
-    inner,
-    tournament,
-    uniform,
-)
+from mixsheet.learning.mep.compiled import NO, YES, ZERO, Floats, Records, Stream, tournament, uniform
 from mixsheet.learning.mep.constants import linearise, refine
 from mixsheet.learning.mep.genes import GeneTable, compact, evaluate, term_length
 from mixsheet.learning.mep.least_squares import (
@@ -101,7 +90,7 @@ def evolve(problem: Problem, island: Island, work: Workspace, start: int, stop: 
         _compete(problem, island, work, child[:count], recruits)
 
 
-@inlined
+@inner
 def _compete(problem: Problem, island: Island, work: Workspace, genes: Records, recruits: bool) -> None:
     """Trim and tune a child, and let it take the place for its length if it is the better."""
     table, stream = problem.table, island.stream
@@ -137,7 +126,7 @@ def _compete(problem: Problem, island: Island, work: Workspace, genes: Records, 
             island.genes[slot, i] = genes[i]
 
 
-@inlined
+@inner
 def _choose_terms(
     problem: Problem, stream: Stream, genes: Records, work: Workspace, recruits: bool
 ) -> tuple[float, int]:
@@ -187,7 +176,7 @@ def _freedom(evidence: float, constants: int) -> float:
     return max(evidence - 1.5 * constants - 2, evidence / (1 + constants))
 
 
-@inlined
+@inner
 def _strays(problem: Problem, genes: Records, values: Floats) -> bool:
     """Whether, at the points between the rows, the formula goes well beyond anything measured."""
     room = _ROOM * (problem.highest - problem.lowest)

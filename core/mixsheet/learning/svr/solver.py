@@ -8,8 +8,9 @@ coefficient a row and with loops that compile to vector instructions. It minimis
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from mixsheet.learning.compiling import entry_point, inner
 
 Singles = NDArray[np.float32]
 
@@ -17,10 +18,8 @@ _ROW_MASK = 2**13 - 1  # Room for a row's number, up to beyond the row limit.
 _BLOCKED = 1e9
 _FLATTEST = np.float32(1e-6)
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
 
-
-@_compiled
+@inner
 def _ranked(value: Any, row: int) -> Any:
     """An integer that sorts as the value does, to three digits, with the row in its last bits.
 
@@ -30,7 +29,7 @@ def _ranked(value: Any, row: int) -> Any:
     return np.int32((bits ^ (bits >> 31 & 0x7FFFFFFF)) & ~_ROW_MASK | row)
 
 
-@_compiled
+@inner
 def _margins(coefficient: float, C: float, epsilon: float) -> tuple[float, float]:
     """What to add to a row's residual for the slope of raising its coefficient, and of lowering it."""
     rise = -_BLOCKED if coefficient >= C else epsilon if coefficient < 0 else -epsilon
@@ -38,7 +37,7 @@ def _margins(coefficient: float, C: float, epsilon: float) -> tuple[float, float
     return rise, fall
 
 
-@_compiled
+@inner
 def _extremes(residuals: Singles, rises: Singles, falls: Singles, intercept: Any) -> tuple[Any, Any]:
     """The rows that most need a higher and a lower coefficient."""
     highest = lowest = np.int32(-(2**31))
@@ -49,7 +48,7 @@ def _extremes(residuals: Singles, rises: Singles, falls: Singles, intercept: Any
     return highest & _ROW_MASK, lowest & _ROW_MASK
 
 
-@_compiled
+@inner
 def _partner(
     residuals: Singles, falls: Singles, similarities: Singles, diagonal: Singles, own: Any, top: Any
 ) -> Any:
@@ -63,25 +62,35 @@ def _partner(
     return best & _ROW_MASK
 
 
-@_compiled
 def solve(
     matrix: Singles, target: Singles, C: float, epsilon: float, tolerance: float, limit: int
 ) -> tuple[NDArray[np.float64], float, int]:
     """Return the coefficients, the intercept and the number of steps, which is `limit` if unsolved."""
-    rows = len(target)
-    coefficients = np.empty(rows, np.float64)
-    residuals, rises = np.empty(rows, np.float32), np.empty(rows, np.float32)
-    falls, diagonal = np.empty(rows, np.float32), np.empty(rows, np.float32)
-    for row in range(rows):
-        coefficients[row], residuals[row], diagonal[row] = 0, target[row], matrix[row, row]
-        rises[row], falls[row] = _margins(0.0, C, epsilon)
+    coefficients = np.zeros(len(target))
+    # At zero, raising a coefficient costs ε and so does lowering it.
+    margins = np.full_like(target, epsilon)
+    rows = target.copy(), -margins, margins, matrix.diagonal().copy()
+    return coefficients, *_descend(matrix, coefficients, rows, C, epsilon, tolerance, limit)
+
+
+@entry_point
+def _descend(
+    matrix: Singles,
+    coefficients: NDArray[np.float64],
+    rows: tuple[Singles, ...],
+    C: float,
+    epsilon: float,
+    tolerance: float,
+    limit: int,
+) -> tuple[float, int]:
+    residuals, rises, falls, diagonal = rows
     intercept = np.float32(0)
     for steps in range(limit):
         up, lowest = _extremes(residuals, rises, falls, intercept)
         top, bottom = residuals[up] + rises[up], residuals[lowest] + falls[lowest]
         intercept = np.float32((top + bottom) / 2)
         if top - bottom < tolerance:
-            return coefficients, float(intercept), steps
+            return float(intercept), steps
         down = _partner(residuals, falls, matrix[up], diagonal, diagonal[up], top)
         curvature = max(diagonal[up] + diagonal[down] - 2 * matrix[up, down], _FLATTEST)
         # A coefficient stops at zero as well as at ±C, since its slope changes there.
@@ -93,6 +102,6 @@ def solve(
         coefficients[down] = floor if step == legroom else coefficients[down] - step
         rises[up], falls[up] = _margins(coefficients[up], C, epsilon)
         rises[down], falls[down] = _margins(coefficients[down], C, epsilon)
-        for row in range(rows):
+        for row in range(len(residuals)):
             residuals[row] -= np.float32(step) * (matrix[up, row] - matrix[down, row])
-    return coefficients, float(intercept), limit
+    return float(intercept), limit
