@@ -1,11 +1,14 @@
 """Sets in doubt: what holds them back, what settles them, and what leaves them alone."""
 
+import datetime as dt
+
 import pytest
 
 import mixsheet
 from mixsheet import Choices, InputError
 from mixsheet.errors import Answer
-from support.logs import read_scored, write_rows
+from mixsheet.jobs.specs import write_specification
+from support.logs import production, read_scored, write_rows
 from support.workbooks import assert_caches_match
 
 HEADINGS = ["Set", "Specimen", "Stability (kN)", "Flow (mm)"]
@@ -16,7 +19,7 @@ def score(tmp_path):
     limits = tmp_path / "limits.csv"
     limits.write_text("Quantity,Min,Max,Unit,Applies to\nstability,8,,kN,set\nflow,2,4,mm,set\n")
 
-    def scored(rows, headings=HEADINGS, decorate=None, output=None, **options):
+    def scored(rows, /, headings=HEADINGS, decorate=None, output=None, **options):
         log = write_rows(tmp_path / "log.xlsx", [headings, *rows], decorate)
         return mixsheet.score(log, output, **{"spec": limits, "model": "none"} | options)
 
@@ -58,8 +61,10 @@ def test_a_struck_row_is_asked_about_only_if_it_decides(score):
     assert "struck through was counted, since no verdict depends on it: row 5" in harmless.attrs["summary"]
 
 
-def test_a_copy_without_formats_keeps_the_doubt(score, tmp_path):
-    score(sets((7.4, 7.5, 7.6, 10.5), (12, 12.1, 12.2)), decorate=strike, output=tmp_path / "out.csv")
+@pytest.mark.parametrize("options", [{}, {"spec": None}], ids=["judged", "not judged"])
+def test_a_copy_without_formats_keeps_the_doubt(score, tmp_path, options):
+    rows = sets((7.4, 7.5, 7.6, 10.5), (12, 12.1, 12.2))
+    score(rows, decorate=strike, output=tmp_path / "out.csv", **options)
     assert (
         letters(mixsheet.score(tmp_path / "out.csv", spec=tmp_path / "limits.csv", model="none")) == "nnnnppp"
     )
@@ -206,3 +211,69 @@ def test_a_gravity_that_a_note_replaces_is_not_used_under_it(tmp_path):
 def test_what_stands_around_a_log_is_no_specimen(score, above, below):
     first, *rest = [*above, HEADINGS, *sets((7.2, 7.3, 7.4), (9, 9.1, 9.2)), *below]
     assert letters(score(rest, first)) == "fffppp"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Quantity,Min,Max,Unit\nstability,> 8,,kN\nflow,2,<4,mm",
+        "Quantity,>,<,Unit\nstability,8,,kN\nflow,>= 2,4,mm",
+        "Quantity,Min,Max,Unit,Decimals\nstability,>8,,kN,1\nflow,2,< 4,mm,1",
+    ],
+)
+def test_a_limit_typed_with_a_strict_sign_leaves_out_its_end(score, tmp_path, text):
+    (tmp_path / "own.csv").write_text(text)
+    write_specification(str(tmp_path / "own.csv"), tmp_path / "copy.xlsx", force=False)
+    rows = [["A", "1", 8, 3], ["B", "2", 9, 4], ["C", "3", 8.1, 3.9], ["D", "4", 9, 2]]
+    for name in ("own.csv", "copy.xlsx"):
+        frame = score(rows, spec=tmp_path / name)
+        assert frame["Spec result"].tolist() == [
+            "fail: stability 8 ≤ 8 kN",
+            "fail: flow 4 ≥ 4 mm",
+            "pass",
+            "pass",
+        ]
+        assert "Stability > 8 kN in each specimen; flow ≥ 2 and < 4 mm" in frame.attrs["summary"]
+
+
+def test_a_strict_limit_of_a_job_mix(score, tmp_path):
+    (tmp_path / "mixes.csv").write_text("Mix,Flow < (mm)\nA,4\nB,4.5")
+    rows = [["A", 9, 4], ["B", 9, 4], ["B", 9, 4.5]]
+    assert letters(score(rows, ["Mix", *HEADINGS[2:]], spec=None, mixes=tmp_path / "mixes.csv")) == "fpf"
+
+
+@pytest.mark.parametrize(("heading", "usual"), [("Merknad", ""), ("Status", "OK")])
+def test_a_remark_in_unknown_words_on_an_ordinary_result(score, heading, usual):
+    remarks = [usual] * 15
+    remarks[2] = remarks[4] = remarks[9] = "forkastet"
+    rows = sets((7.8, 7.9, 8.4), *[(12, 12.1, 12.2)] * 4, extra=remarks)
+    assert [own[:5] for own in by_answer(score, rows, [*HEADINGS, heading])] == ["nnnpp", "ppppp", "ffppp"]
+
+
+def test_a_whole_set_that_is_called_void_does_not_pass(score):
+    rows = sets(
+        *[(12, 12.1, 12.2)] * 3, extra=["test cancelled"] * 3 + ["granular"] * 3 + ["low air void"] * 3
+    )
+    assert by_answer(score, rows, [*HEADINGS, "Remarks"]) == ["nnnpppppp", "p" * 9, "p" * 6]
+
+
+@pytest.mark.parametrize("how", ["struck", "void"])
+def test_no_model_and_no_trend_learns_from_withdrawn_rows(score, how):
+    log = production(sets=40)
+    log.insert(0, "Date", [dt.date(2026, 1, 1) + dt.timedelta(n // 3) for n in range(120)])
+    clean = score(log[:90].values.tolist(), list(log), model="auto", spec=None)
+    log.loc[90:, "Stability (kN)"] -= 6
+    log["Remarks"] = [None] * 90 + ["void: ring out of calibration" if how == "void" else None] * 30
+
+    def decorate(book, sheet):
+        for n in range(90, 120) if how == "struck" else ():
+            sheet.write(n + 1, 5, log["Stability (kN)"][n], book.add_format({"font_strikeout": True}))
+
+    rows = log.astype(object).where(log.notna(), None).values.tolist()
+    frame = score(rows, list(log), decorate, model="auto", spec=None)
+    predicted = "Predicted stability (kN)"
+    assert frame[predicted][:90].tolist() == pytest.approx(clean[predicted].tolist())
+    assert frame.attrs["trends"] == []
+    assert "rows 92–121" in frame.attrs["summary"]
+    counted = score(rows, list(log), decorate, spec=None, rows={"92-121": "use"})
+    assert [trend["quantity"] for trend in counted.attrs["trends"]] == ["stability"]

@@ -83,3 +83,17 @@ def test_a_row_typed_under_the_table_holds_back_every_pass(edited, load):
         "f",
         "n",
     }
+
+
+def test_a_heading_retyped_to_another_unit_holds_back_every_verdict(edited):
+    assert set(edited(lambda sheet: sheet.__setitem__("E1", "Stability (kgf)"))) == {"n"}
+
+
+def test_a_unit_under_a_heading_is_watched_and_a_remark_heading_is_not(libreoffice, tmp_path):
+    rows = [["Specimen", "Marshall\nstability", "Flow", "Remarks"], [None, "kN", "mm"], [1, 9, 3], [2, 7, 3]]
+    (tmp_path / "limits.csv").write_text("Quantity,Min,Unit\nstability,8,kN\n")
+    log, out = write_rows(tmp_path / "log.xlsx", rows), tmp_path / "out.xlsx"
+    mixsheet.score(log, out, spec=tmp_path / "limits.csv", model="none")
+    for edit, expected in (({"Log!D1": "Notes"}, "pf"), ({"Log!B2": "kgf"}, "nn")):
+        libreoffice.recalculate(out, tmp_path / "saved.xlsx", edit)
+        assert "".join(t[0] for t in read_scored(tmp_path / "saved.xlsx")["Spec result"].dropna()) == expected

@@ -15,6 +15,7 @@ LOW, HIGH = "low", "high"
 _LOW = r"\b(?:min|minimum|minim[oa]|low|lower|least|at least|not less than|lsl)\b\.?|≥|>=?|⩾"
 _HIGH = r"\b(?:max|maximum|maxim[oa]|maks|high|upper|at most|not more than|up to|usl)\b\.?|≤|<=?|⩽"
 SIDE = re.compile(rf"(?P<low>{_LOW})|(?P<high>{_HIGH})", re.IGNORECASE)
+_STRICT = re.compile(r"(?<!=)[<>](?! ?=)")
 _NUMBER = r"\d[\d.,]*"
 _RANGE = re.compile(rf"({_NUMBER}) ?%? ?(?:[-–—~]|to|a|\.\.\.?) ?({_NUMBER}.*)")
 _TOLERANCE = re.compile(rf"({_NUMBER}) ?(?:±|\+/?-) ?({_NUMBER})(.*)")
@@ -52,6 +53,15 @@ def typed_bounds(text: str) -> dict[str, str]:
         return {LOW: f"{middle - half:.9g}{found[3]}", HIGH: f"{middle + half:.9g}{found[3]}"}
     sides, rest = list(SIDE.finditer(text)), SIDE.sub("", text).strip()
     return {str(sides[0].lastgroup): rest} if len(sides) == 1 and rest[:1].isdigit() else {}
+
+
+def excludes_end(cell: str, heading: str) -> bool:
+    """Return whether a limit is typed with < or >: in its cell or, where that has no side, in its heading.
+
+    >>> excludes_end("< 4", "Max"), excludes_end("4", "Flow <"), excludes_end("<= 4", "Flow <")
+    (True, True, False)
+    """
+    return bool(_STRICT.search(fold(cell if typed_bounds(cell) else heading)))
 
 
 def mentions_limit(text: str, key: str | None = None) -> bool:

@@ -23,12 +23,16 @@ from mixsheet.wording import fold, rows_named
 
 # A copy of a log has no formats, so it says under this heading which rows were struck through or hidden.
 DOUBT_HEADING = "Row in doubt"
-# Words only make a doubt surer. An unknown remark counts too, if it is rare or its result stands out.
-_WITHDRAWN = re.compile(
-    r"discard|descart|reject|rechaz|rejeit|exclu|invalid|\bvoid(ed)?\b|an+ul|cancel|batal|iptal|withdr|ignor|outlier"
-    r"|\b(target|jmf|do not|not valid)|剔除|作废|无效"
+STRUCK = "is struck through"
+# Words only make a doubt surer: a remark in unknown words counts too, where remarks are few.
+_VOID = re.compile(
+    r"discard|descart|exclu(ded|id|ido|so|e?\b)|invalid|(?<!air )\bvoid(ed)?\b(?! (content|ratio))"
+    r"|\ban+ul|cancel|\b(di)?batal(kan)?\b|iptal|withdr|ignor|\bnot valid|剔除|作废|无效"
 )
-_RARE, _BACKGROUND, _HABIT = 0.1, 0.6, 0.3
+# On a whole set these may be the lab's verdict on the asphalt, so there they withdraw nothing.
+_REFUSED = re.compile(r"reject|rechaz|rejeit|outlier|\b(target|jmf|do not)")
+_REMARKS = re.compile(r"remark|comment|\bnot[ae]|status|estado|\bobs|keterangan|catatan|aciklama|备注")
+_RARE, _FEW, _BACKGROUND, _HABIT = 0.1, 0.25, 0.6, 0.3
 
 
 class Weight(Enum):
@@ -36,46 +40,68 @@ class Weight(Enum):
 
     EVEN_ALONE = auto()  # A pass or a failure; and a pass where the whole set is in doubt.
     ANY_VERDICT = auto()
-    WITHDRAWN = auto()  # A pass. A word says that the row does not count.
+    WITHDRAWN = auto()  # A pass, even of a whole set in doubt. A word says that the row does not count.
     A_PASS = auto()
     A_PASS_IF_APART = auto()  # Only if the row is an extra one, or its result stands out.
     A_PASS_IF_FAR = auto()  # Only if its result stands out.
 
 
 class RowDoubt(NamedTuple):
-    """`what` completes "row 8 ...". A doubt that is `formatting` would be lost in a copy of the values."""
+    """`what` completes "row 8 ..."."""
 
     rows: np.ndarray
     what: str
     weight: Weight
     column: Column | None = None
-    formatting: bool = False
 
 
 def row_doubts(log: Log, sets: Sets) -> list[RowDoubt]:
-    table, names = log.table, column_of(log, "specimen_id")
-    results = [
-        column
-        for key, item in log.fields.items()
-        if item.quantity.is_numeric and key not in OF_THE_SET and (column := column_of(log, key))
-    ]
-    struck = [row for c in filter(None, (*results, names)) for row in table.grid.struck_rows.get(c.index, ())]
-    own = {column.index for column in filter(None, (*results, names))}
-    commented = [row for row, index in table.grid.comments if index in own]
-    hidden = list(table.grid.hidden_rows)
+    names = column_of(log, "specimen_id")
+    struck, hidden, commented = _by_format(log)
     doubts = [
-        RowDoubt(np.isin(table.rows, struck), "is struck through", Weight.EVEN_ALONE, formatting=True),
-        RowDoubt(np.isin(table.rows, hidden), "is hidden", Weight.ANY_VERDICT, formatting=True),
-        RowDoubt(_doubled(log, sets, results, names), "repeats another row", Weight.EVEN_ALONE),
+        struck,
+        hidden,
+        RowDoubt(_doubled(log, sets, _results(log), names), "repeats another row", Weight.EVEN_ALONE),
         *(_by_name(names, sets) if names and not sets.are_single else ()),
-        *_by_remark(log, sets),
-        RowDoubt(np.isin(table.rows, commented), "has a comment", Weight.A_PASS, formatting=True),
+        *(doubt for column in _remark_columns(log) for doubt in _by_remark(column, sets)),
+        commented,
         RowDoubt(
-            sets.sizes > sets.usual_size, "stands out in a set with a row too many", Weight.A_PASS_IF_FAR
+            sets.sizes > sets.usual_size,
+            "differs from the others in a set with an extra row",
+            Weight.A_PASS_IF_FAR,
         ),
     ]
-    is_open = ~np.isin(table.rows, list(table.chosen)) & ~sets.soaked
+    return _unanswered(doubts, log, sets.soaked)
+
+
+def _unanswered(doubts: list[RowDoubt], log: Log, soaked: np.ndarray) -> list[RowDoubt]:
+    is_open = ~np.isin(log.table.rows, list(log.table.chosen)) & ~soaked
     return [doubt._replace(rows=rows) for doubt in doubts if (rows := doubt.rows & is_open).any()]
+
+
+def _results(log: Log) -> list[Column]:
+    keys = (key for key, item in log.fields.items() if item.quantity.is_numeric and key not in OF_THE_SET)
+    return list(filter(None, (column_of(log, key) for key in keys)))
+
+
+def _by_format(log: Log) -> list[RowDoubt]:
+    table, grid = log.table, log.table.grid
+    own = {column.index for column in filter(None, (*_results(log), column_of(log, "specimen_id")))}
+    formats = (
+        ([row for index in own for row in grid.struck_rows.get(index, ())], STRUCK, Weight.EVEN_ALONE),
+        (list(grid.hidden_rows), "is hidden", Weight.ANY_VERDICT),
+        ([row for row, index in grid.comments if index in own], "has a comment", Weight.A_PASS),
+    )
+    return [RowDoubt(np.isin(table.rows, rows), what, weight) for rows, what, weight in formats]
+
+
+def lost_in_copy(log: Log, sets: Sets) -> dict[int, str]:
+    """Return by sheet row the doubts that only a cell's format shows, and a copy of the values would lose."""
+    marks: dict[int, str] = {}
+    for doubt in reversed(_unanswered(_by_format(log), log, sets.soaked)):
+        matters = (count(sets.codes, doubt.rows) < sets.sizes) | (doubt.weight == Weight.EVEN_ALONE)
+        marks |= dict.fromkeys(log.table.rows[doubt.rows & matters].tolist(), doubt.what)
+    return marks
 
 
 def _doubled(log: Log, sets: Sets, results: list[Column], names: Column | None) -> np.ndarray:
@@ -130,51 +156,82 @@ def _by_name(names: Column, sets: Sets) -> Iterator[RowDoubt]:
     yield RowDoubt(is_shared & ~is_whole, "has the name of another in its set", Weight.ANY_VERDICT, names)
 
 
-def _by_remark(log: Log, sets: Sets) -> Iterator[RowDoubt]:
+def _remark_columns(log: Log) -> Iterator[Column]:
     used = {item.column for item in log.fields.values()}
     for column in log.table.columns:
         if column in used or column.kind == "empty" or role_of(column, log.choices):
             continue
-        if column.heading == DOUBT_HEADING:
-            yield RowDoubt(column.filled, "is marked as in doubt", Weight.EVEN_ALONE, column)
-        elif column.kind == "text" or column.filled.mean() <= _RARE:
-            yield from _remarks(column, sets)
+        if column.kind == "text" or column.filled.mean() <= _RARE:
+            yield column
 
 
-def _remarks(column: Column, sets: Sets) -> Iterator[RowDoubt]:
+def _saying(column: Column, words: re.Pattern[str]) -> np.ndarray:
+    texts = set(column.texts)
+    if not words.search(fold(" ".join(texts))):
+        return np.zeros(len(column.rows), bool)
+    found = {text for text in texts if words.search(fold(text))}
+    return np.array([text in found for text in column.texts])
+
+
+def _by_remark(column: Column, sets: Sets) -> Iterator[RowDoubt]:
+    if column.heading == DOUBT_HEADING:
+        yield RowDoubt(column.filled, "is marked as in doubt", Weight.EVEN_ALONE, column)
+        return
+    yield RowDoubt(_saying(column, _VOID), "has a remark", Weight.WITHDRAWN, column)
+    yield RowDoubt(_saying(column, _REFUSED), "has a remark", Weight.A_PASS, column)
     counts = Counter(column.texts)
-    if _WITHDRAWN.search(fold(" ".join(counts))):
-        words = {text for text in counts if _WITHDRAWN.search(fold(text))}
-        yield RowDoubt(np.array([t in words for t in column.texts]), "has a remark", Weight.WITHDRAWN, column)
     (usual, often), length = counts.most_common(1)[0], len(column.rows)
     if sets.are_single or often == length or 2 * len(counts) > length + often:
         return  # No row stands out from its set, if all are alike or each has a text of its own.
-    is_odd = (np.array(column.texts, object) != usual) & column.filled
-    is_odd &= 2 * sizes(joint(sets.codes, column.codes)) <= sets.sizes
-    is_unique = sizes(column.codes + 1) == 1
+    is_remark = (np.array(column.texts, object) != usual) & column.filled
+    # Where the lab seldom writes anything, each remark may withdraw its row. A column of names is no such.
+    is_seldom = length - often < max(2, _FEW * length) and bool(
+        not usual or _REMARKS.search(fold(column.heading))
+    )
+    if is_seldom and (column.kind == "text" or length - often == 1):
+        yield RowDoubt(is_remark, "has a remark", Weight.A_PASS, column)
+        return
+    is_odd = is_remark & (2 * sizes(joint(sets.codes, column.codes)) <= sets.sizes)
     if often < _BACKGROUND * length and usual:
-        is_odd &= is_unique
-    is_telling = is_unique & (not usual and length - often <= max(1, _RARE * length))
+        is_odd &= sizes(column.codes + 1) == 1
     # A word at the same place in every set marks another kind of row, such as a target.
     where = places(sets.codes)[is_odd]
-    is_telling |= (
+    is_regular = (
         len(counts) == 2 and len(where) > max(PATTERN * (sets.codes.max() + 1), 2) and not np.ptp(where)
     )
-    yield RowDoubt(is_odd & is_telling, "has a remark", Weight.A_PASS, column)
-    yield RowDoubt(is_odd & ~is_telling, "has a remark", Weight.A_PASS_IF_APART, column)
+    yield RowDoubt(is_odd, "has a remark", Weight.A_PASS if is_regular else Weight.A_PASS_IF_APART, column)
+
+
+def withdrawals(log: Log, sets: Sets) -> list[RowDoubt]:
+    """Return the doubts by which the lab itself withdraws rows: a line through them, or "void"."""
+    doubts = _by_format(log)[:1]
+    for column in _remark_columns(log):
+        if column.heading == DOUBT_HEADING:
+            doubts.append(RowDoubt(column.holds([STRUCK]), STRUCK, Weight.EVEN_ALONE))
+            continue
+        if (refused := _saying(column, _REFUSED)).any():
+            refused &= count(sets.codes, refused) < sets.sizes
+        doubts.append(RowDoubt(refused | _saying(column, _VOID), "has a remark", Weight.WITHDRAWN, column))
+    return _unanswered(doubts, log, sets.soaked)
+
+
+def withdrawn_rows(log: Log, sets: Sets) -> np.ndarray:
+    """Return the rows from which no model, and no trend, may learn."""
+    return np.logical_or.reduce(
+        [np.zeros(len(log.table), bool), *(own.rows for own in withdrawals(log, sets))]
+    )
 
 
 def withdrawal_questions(log: Log) -> list[Question]:
-    """Return a question on the rows that are struck through or called void, for work that has no verdicts."""
+    """Return a question on the withdrawn rows, for work that has no verdicts."""
     table, questions = log.table, []
-    for doubt in row_doubts(log, find_sets(log)):
-        if doubt.weight == Weight.WITHDRAWN or (doubt.weight == Weight.EVEN_ALONE and doubt.formatting):
-            rows = table.rows[doubt.rows].tolist()
-            text = f"each of these {doubt.what}: {rows_named([row + 1 for row in rows])}. Do they count?"
-            answers = (
-                row_answer(table.grid, rows, SKIP, "leave them out"),
-                row_answer(table.grid, rows, USE, "use them"),
-            )
-            samples = np.array(doubt.column.texts)[doubt.rows][:3].tolist() if doubt.column else []
-            questions.append(Question(table.name, text, answers, tuple(dict.fromkeys(samples))))
+    for doubt in withdrawals(log, find_sets(log)):
+        rows = table.rows[doubt.rows].tolist()
+        text = f"each of these {doubt.what}: {rows_named([row + 1 for row in rows])}. Do they count?"
+        answers = (
+            row_answer(table.grid, rows, SKIP, "leave them out"),
+            row_answer(table.grid, rows, USE, "use them"),
+        )
+        samples = np.array(doubt.column.texts)[doubt.rows][:3].tolist() if doubt.column else []
+        questions.append(Question(table.name, text, answers, tuple(dict.fromkeys(samples))))
     return questions

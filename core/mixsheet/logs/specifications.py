@@ -10,6 +10,7 @@ from mixsheet.errors import InputError, Question, asking
 from mixsheet.logs.limit_text import (
     HIGH,
     LOW,
+    excludes_end,
     mentions_limit,
     side_of,
     states_limit,
@@ -20,6 +21,7 @@ from mixsheet.marshall.headings import read_heading, stated_unit
 from mixsheet.marshall.quantities import QUANTITIES, Quantity
 from mixsheet.marshall.specifications import Limit, Specification, presets
 from mixsheet.marshall.units import convert, require_unit
+from mixsheet.marshall.verdict import EXCLUDING
 from mixsheet.tables.body import REPEATED
 from mixsheet.tables.carrying import dittoed
 from mixsheet.tables.choices import Choices
@@ -212,7 +214,11 @@ def bounds_in(column: Column, i: int, side: str | None, quantity: Quantity, unit
             f'{column.where(i)}: "{text}" is not clearly a minimum or a maximum. Type one number under a '
             "heading with Min or Max."
         )
-    return {own: _limit_value(column, i, number, quantity, unit) for own, number in typed.items()}
+    step = EXCLUDING if excludes_end(text, column.heading) else 0
+    return {
+        own: round(_limit_value(column, i, number, quantity, unit) + (step if own == LOW else -step), 9)
+        for own, number in typed.items()
+    }
 
 
 def add_bounds(bounds: dict[str, tuple[float, Column]], column: Column, found: dict[str, float]) -> None:
@@ -220,9 +226,7 @@ def add_bounds(bounds: dict[str, tuple[float, Column]], column: Column, found: d
     for side, value in found.items():
         earlier, other = bounds.setdefault(side, (value, column))
         if earlier != value:
-            text = (
-                f"columns {other} and {column} give different limits, {earlier:g} and {value:g}. Which holds?"
-            )
+            text = f"columns {other} and {column} give two limits, {earlier:.9g} and {value:.9g}. Which?"
             answers = tuple(
                 role_answer(dropped, IGNORE, f"column {kept}")
                 for kept, dropped in ((other, column), (column, other))

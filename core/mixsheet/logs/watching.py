@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mixsheet.expressions.excel import quote_text
 from mixsheet.expressions.numeric import round_half_away
-from mixsheet.expressions.tree import Expr, negation, same_text
+from mixsheet.expressions.tree import Expr, equal, first_present, negation, same_text
 from mixsheet.logs.workings import Watch, Workings
+from mixsheet.tables.captions import CaptionColumn
 from mixsheet.tables.column import Column
-from mixsheet.tables.grid import DATE, ERROR, NUMBER, OTHER
-from mixsheet.xlsx.addresses import MAX_ROWS, address, column_letters
+from mixsheet.tables.grid import DATE, ERROR, NUMBER, OTHER, TEXT
+from mixsheet.tables.table import Table
+from mixsheet.xlsx.addresses import MAX_ROWS, absolute, address, column_letters
 
 # The two calendars that a workbook may use lie this many days apart.
 _CALENDAR_GAP = 1462
@@ -83,7 +86,7 @@ def rows_added(workings: Workings, number: Expr, results: Sequence[Column]) -> E
             terms.append(f'ROWS({below})-COUNTBLANK({below})-COUNT({below})-COUNTIF({below}," ")')
         return "+".join(terms) or "0"
 
-    return workings.watch(Watch("Results added", formula))
+    return _has_noticed(workings.watch(Watch("Results added", formula)))
 
 
 def rows_copied(workings: Workings, number: Expr) -> Expr:
@@ -93,4 +96,47 @@ def rows_copied(workings: Workings, number: Expr) -> Expr:
         letter = letters[number.value]
         return f"COUNT({sheet}!${letter}:${letter})-{len(workings.table)}"
 
-    return workings.watch(Watch("Rows copied or deleted", formula))
+    return _has_noticed(workings.watch(Watch("Rows copied or deleted", formula)))
+
+
+def _has_noticed(watch: Expr) -> Expr:
+    """A watch that was deleted counts as one that has noticed a change."""
+    return negation(first_present(equal(watch, 0), 0))
+
+
+def headings_changed(workings: Workings, columns: Sequence[Column]) -> Expr:
+    """Return how many of the texts that gave these columns their quantity and unit have been retyped.
+
+    It is -1 once the watch is deleted.
+    """
+    grid = workings.table.grid
+    places = dict.fromkeys(place for column in columns for place in _heading_cells(workings.table, column))
+
+    def formula(sheet: str, _: Mapping[str, str]) -> str:
+        terms = []
+        for row, index in places:
+            own = index if workings.in_place else index - sum(at < index for at in workings.table.our_columns)
+            cell, text = f"{sheet}!{absolute(row, own)}", str(grid.value(row, index))
+            # Programs differ in how they save a line break.
+            for blank in (blank for blank in "\r\n" if "\n" in text or "\r" in text):
+                cell = f'SUBSTITUTE({cell},CHAR({ord(blank)}),"")'
+            bare = text.replace("\r", "").replace("\n", "")
+            terms.append(f"IF(EXACT({cell},{quote_text(bare)}),0,1)")
+        return "+".join(terms) or "0"
+
+    count = first_present(workings.watch(Watch("Headings retyped", formula)), -1)
+    return workings.add("Set headings", count, hidden=True)
+
+
+def _heading_cells(table: Table, column: Column) -> list[tuple[int, int]]:
+    """Return the cells of a column's name, band and unit, or the labels of a value above the table."""
+    grid = table.grid
+    if isinstance(column, CaptionColumn):
+        places = [(own.row, own.label_column) for own in set(column.sources) if own and not own.sign]
+    else:
+        rows = list(table.header.rows) if table.header else [table.header_row]
+        places = [(row, column.index) for row in rows]
+        # A band is written once, over the first of its columns.
+        banded = (at for at in grid.columns if column.band and at < column.index)
+        places += [(row, at) for at in banded for row in rows if row < table.header_row]
+    return sorted((row, at) for row, at in places if grid.columns[at].kinds[row] == TEXT)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixsheet.expressions.numeric import evaluate
-from mixsheet.expressions.tree import Expr, const, equal, filled, first_present, label, negation, var
+from mixsheet.expressions.tree import Expr, const, filled, label, var
 from mixsheet.tables.column import Column
 from mixsheet.tables.table import Table
 
@@ -33,7 +33,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Watch:
-    """One cell that looks at whole columns, and is 0 until rows are added or removed.
+    """One cell that looks at whole columns, and is 0 until the sheet is changed in some way.
 
     `formula` takes the sheet's name as a formula spells it, and the letters of each output's column.
     """
@@ -98,10 +98,10 @@ class Workings:
         return label(key) if isinstance(value, str) else var(key)
 
     def watch(self, watch: Watch) -> Expr:
-        """Add the cell, and return whether it has noticed a change, or is gone."""
+        """Add the cell, and return the expression that reads it."""
         key = f"watch {self.table.sheet} {len(self.watches)}"
         self.watches[key], self.values[key] = watch, 0.0
-        return negation(first_present(equal(var(key), 0), 0))
+        return var(key)
 
     def place(self, column: Column) -> int:
         """Return where the column will stand. A copy has none of our old columns."""

@@ -20,7 +20,7 @@ USUAL_DESIGN_VOIDS = 4.0
 
 @dataclass(frozen=True)
 class Limit:
-    """The range that one quantity must keep, ends included.
+    """The range that one quantity must keep, ends included. See `verdict.EXCLUDING` for < and >.
 
     Attributes:
         decimals: The result is rounded to these, in `unit`, before it is compared; None for no rounding.

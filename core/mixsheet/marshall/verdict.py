@@ -30,6 +30,19 @@ PASS, FAIL, NOT_CHECKED = "pass", "fail", "not checked"
 # A log that lacks one of these cannot pass a specification that limits it. Other limits, such as the
 # tensile strength ratio, belong to other tests and are listed as not checked beside the verdict.
 MARSHALL_RESULTS = ("stability", "flow", "Va", "VMA", "VFA", "Pb", "marshall_quotient")
+# A limit that leaves out its end, "> 8", is held as 8.000001. Every workbook then compares it as any other.
+# The step is the least that `widened` takes for a whole digit, and far below what any test reports.
+EXCLUDING = 1e-6
+
+
+def excluded_end(bound: float) -> float | None:
+    """Return the end that a bound leaves out, if it was typed with < or >.
+
+    >>> excluded_end(8 + EXCLUDING), excluded_end(8)
+    (8.0, None)
+    """
+    end = round(bound, 5)
+    return end if round(abs(bound - end), 9) == EXCLUDING else None
 
 
 def widened(low: Expr | None, high: Expr | None, decimals: int | None) -> tuple[Expr | None, Expr | None]:
@@ -103,7 +116,7 @@ class Check:
         tests = breaches(self.value, *(end or MISSING for end in ends))
         return [
             (choose(present(bound), test, 0) if bound.variables else test, sign, bound)
-            for test, sign, bound in zip(tests, (" < ", " > "), (self.low, self.high), strict=True)
+            for test, sign, bound in zip(tests, "<>", (self.low, self.high), strict=True)
             if bound is not None
         ]
 
@@ -121,22 +134,18 @@ class Check:
 
     @property
     def failure(self) -> Expr:
-        unit = f" {self.unit}" if self.unit else ""
-        return cases(
-            [
-                (
-                    breach,
-                    join(
-                        f"{self.name} " if self.mean is None else f"mean {self.name} ",
-                        shown_beside(self._shown, self.shown_decimals, self._told(bound)),
-                        sign,
-                        self._told(bound),
-                        unit,
-                    ),
-                )
-                for breach, sign, bound in self._breaches
-            ],
-            "",
+        return cases([(breach, self._words(sign, bound)) for breach, sign, bound in self._breaches], "")
+
+    def _words(self, sign: str, bound: Expr) -> Expr:
+        if not bound.variables and (end := excluded_end(bound.value)) is not None:
+            sign, bound = "≤" if sign == "<" else "≥", const(end)
+        limit = self._told(bound)
+        return join(
+            f"{self.name} " if self.mean is None else f"mean {self.name} ",
+            shown_beside(self._shown, self.shown_decimals, limit),
+            f" {sign} ",
+            limit,
+            f" {self.unit}" if self.unit else "",
         )
 
 

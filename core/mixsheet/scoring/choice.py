@@ -10,7 +10,6 @@ import numpy as np
 
 from mixsheet.errors import Answer, InputError, Question
 from mixsheet.learning.intervals import FEWEST_GROUPS
-from mixsheet.logs.audit import Audit
 from mixsheet.logs.log import Log, missing_question
 from mixsheet.logs.measurements import Measurements
 from mixsheet.logs.segments import Courses, Segment, by_size
@@ -88,7 +87,7 @@ def plan_forecasts(
     log: Log,
     found: Measurements,
     courses: Courses,
-    findings: Audit | None,
+    sound: np.ndarray,
     has_other_work: bool,
 ) -> list[Forecast]:
     """Choose each target's models. Having none is an error, unless `auto` has other results."""
@@ -100,7 +99,6 @@ def plan_forecasts(
     targets = [target for target in TARGET_UNITS if all(model.quantity != target for model in models.trained)]
     if models.rest == NONE:
         return forecasts
-    sound = found.workings.compute(findings.unsound) == 0 if findings else np.ones(len(log.table), bool)
     courses = sized if models.rest == AUTO else courses
     lacking = next((key for key in _MEASURED_INPUTS if key not in found.known), None)
 

@@ -10,6 +10,7 @@ from mixsheet.expressions.tree import (
     Expr,
     above,
     any_of,
+    below,
     cases,
     choose,
     const,
@@ -29,6 +30,7 @@ from mixsheet.logs.log import Log
 from mixsheet.logs.measurements import Measurements
 from mixsheet.logs.retained import RETAINED
 from mixsheet.logs.sets import Sets
+from mixsheet.logs.watching import headings_changed
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.verdict import MARSHALL_RESULTS, NOT_CHECKED, Check, verdict
 from mixsheet.models.predictor import Reason
@@ -89,6 +91,10 @@ def judge(
         unsound, *others = by_other_rows(log, found, findings, means, doubts, note)
         held += others
         barred = [changed, *barred, unsound] if workings.live else [*barred, unsound]
+    if workings.live and checks:
+        retyped = headings_changed(workings, [item.column for item in found.stated.values() if item.column])
+        barred.insert(0, (above(retyped, 0), f"{NOT_CHECKED}: a heading has changed; score the log again"))
+        held.insert(0, (below(retyped, 0), f"{NOT_CHECKED}: the Summary was deleted; score the log again"))
     if note:
         barred.append((starts_with(note, NOT_CHECKED), note))
     unchecked = unchecked_limits(requirements, found)

@@ -38,7 +38,7 @@ class History:
             pooled.table, Settings(alone, Choices(), extrapolate=self._logs[0].settings.extrapolate)
         )
         taken = {model.quantity for model in self._models.trained}
-        found = plan_forecasts(alone, whole.log, whole.found, whole.courses, whole.findings, True)
+        found = plan_forecasts(alone, whole.log, whole.found, whole.courses, whole.to_learn_from, True)
         if any(part.held_out is not None for forecast in found for part in forecast.parts):
             self.forecasts = [forecast for forecast in found if forecast.quantity not in taken]
             self._whole = None if taken else whole
@@ -112,8 +112,5 @@ def _to_learn_from(scored: Scored) -> dict[str, np.ndarray]:
     quantities["course"] = np.full(len(scored.log.table), "", object)
     for segment in scored.courses.segments:
         quantities["course"][compute(segment.within(const(1))) == 1] = segment.scope.get("course", "")
-    if scored.findings:
-        unsound = compute(scored.findings.unsound) == 1
-        results = {"stability", "flow"} & quantities.keys()
-        quantities |= {key: np.where(unsound, np.nan, quantities[key]) for key in results}
-    return quantities
+    sound, results = scored.to_learn_from, {"stability", "flow"} & quantities.keys()
+    return quantities | {key: np.where(sound, quantities[key], np.nan) for key in results}

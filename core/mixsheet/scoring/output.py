@@ -167,9 +167,7 @@ def write_scored(logs: Sequence[Scored], summary: Summary, output: Path, live: b
         shares = [
             item.column for item in scored.log.fields.values() if item.column and item.unit == "fraction"
         ]
-        return _copy(
-            scored.log.table, shares, scored.judgement.doubts.lost_in_copy if scored.judgement else {}
-        )
+        return _copy(scored.log.table, shares, scored.lost_in_copy)
 
     tables = [scored.log.table for scored in logs]
     _write(tables, partial(_with_summary, logs, summary, live=live), output, lambda: list(map(copy, logs)))

@@ -34,24 +34,12 @@ class Doubts:
         texts: For each row, a verdict to give in place of its own; or only the cell that holds back its
             set, where a formula can tell when that is put right.
         watched: The rows in doubt, on which a later edit may make a pass depend.
-        lost_in_copy: By sheet row, what only a cell's format says of it.
     """
 
     texts: np.ndarray
     watched: np.ndarray
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    lost_in_copy: dict[int, str] = field(default_factory=dict)
-
-    def unseen(self, rows: np.ndarray) -> np.ndarray:
-        """Return for each of these sheet rows what is in doubt, for a table that has only their results."""
-        texts = np.full(len(rows), "", object)
-        texts[np.isin(rows, list(self.lost_in_copy))] = [
-            self.lost_in_copy[r] for r in sorted(self.lost_in_copy)
-        ]
-        for i in np.flatnonzero(self.texts != "").tolist():
-            texts[i] = self.texts[i].removeprefix(f"{NOT_CHECKED}: ")
-        return texts
 
 
 class Readings:
@@ -158,7 +146,7 @@ class Readings:
         is_whole, rows = count(codes, doubt.rows) == sets.sizes, self._in_doubt(doubt)
         others = partial(mean, codes, without_own=True)
         either_way = doubt.weight in (Weight.EVEN_ALONE, Weight.ANY_VERDICT)
-        changed = is_whole & self._passing & (doubt.weight == Weight.EVEN_ALONE)
+        changed = is_whole & self._passing & (doubt.weight in (Weight.EVEN_ALONE, Weight.WITHDRAWN))
         if rows.any():
             without_all = without_own = self._fails(others)
             if doubt.weight != Weight.A_PASS_IF_FAR and (count(codes, rows) > 1).any():
@@ -176,9 +164,6 @@ class Readings:
             text = f"{what}, and its set's result depends on it. Is it a specimen?"
             self._hold(members, what, self._ask(table.name, text, table.rows[own].tolist(), *samples))
         self._doubts.watched |= rows
-        kept = doubt.rows if doubt.weight == Weight.EVEN_ALONE else rows
-        if doubt.formatting:
-            self._doubts.lost_in_copy |= dict.fromkeys(table.rows[kept].tolist(), doubt.what)
         if either_way and len(harmless := np.flatnonzero(doubt.rows & ~self._in_set(changed))):
             note = f"A row that {doubt.what} was counted, since no verdict depends on it"
             self._doubts.notes.append(f"{note}: {self._named(harmless)}.")

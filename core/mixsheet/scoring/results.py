@@ -13,7 +13,7 @@ from mixsheet.logs.pooling import first_copies, joined
 from mixsheet.logs.workings import headed
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
-from mixsheet.marshall.verdict import PASS
+from mixsheet.marshall.verdict import NOT_CHECKED, PASS
 from mixsheet.scoring import conformity
 from mixsheet.scoring.accuracy import Accuracy, accuracies
 from mixsheet.scoring.accuracy import joined as joined_accuracy
@@ -95,10 +95,15 @@ def results_of(scored: Scored) -> Results:
         columns[STATUS_HEADING] = statuses
     # A disputed VFA does not make the row's stability any less a fair test of a prediction.
     sound = scored.findings.plausible(scored.workings) if scored.findings else np.ones(len(table), bool)
+    sound = sound & ~scored.withdrawn
     limits, doubts = np.full(len(table), None), np.full(len(table), "", object)
     if scored.requirements and scored.judgement:
         limits = np.array([*scored.requirements.specifications, None], object)[scored.requirements.by_row]
-        doubts = scored.judgement.doubts.unseen(table.rows)
+        texts = scored.judgement.doubts.texts
+        held = np.flatnonzero(texts != "")
+        doubts[held] = [text.removeprefix(f"{NOT_CHECKED}: ") for text in texts[held].tolist()]
+    if marks := scored.lost_in_copy:
+        doubts[np.searchsorted(table.rows, list(marks))] = list(marks.values())
     sets = scored.sets
     return Results(
         columns, sound, sets.codes, sets.soaked, limits, doubts, accuracies(scored, sound), tuple(notes)

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mixsheet.errors import InputError, Question
-from mixsheet.expressions.tree import (
-    Expr,
-)
+from mixsheet.expressions.tree import Expr
 from mixsheet.logs.audit import DOUBTFUL, INVALID, Audit, audit
 from mixsheet.logs.job_mixes import JobMixes
 from mixsheet.logs.log import Log, recognise
 from mixsheet.logs.measurements import Measurements, measure
 from mixsheet.logs.retained import add_soaking
+from mixsheet.logs.row_doubts import lost_in_copy, withdrawn_rows
 from mixsheet.logs.segments import Courses, find_courses
 from mixsheet.logs.sets import RECIPE, Sets, column_of, find_sets
 from mixsheet.logs.watching import labels_changed
@@ -28,6 +27,7 @@ from mixsheet.scoring.returned import Returned
 from mixsheet.tables.choices import Choices
 from mixsheet.tables.chosen_rows import USE, row_answer
 from mixsheet.tables.table import Table, build_table
+from mixsheet.wording import rows_named
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Scored:
     findings: Audit | None
     judgement: Judgement | None
     courses: Courses
+    withdrawn: np.ndarray
     returned: Returned | None = None
     forecasts: Sequence[Forecast] = ()
 
@@ -63,13 +64,23 @@ class Scored:
     def questions(self) -> list[Question]:
         return self.judgement.doubts.questions if self.judgement else []
 
+    @property
+    def lost_in_copy(self) -> dict[int, str]:
+        return lost_in_copy(self.log, self.sets)
+
+    @property
+    def to_learn_from(self) -> np.ndarray:
+        """The rows whose results a model may use."""
+        unsound = self.workings.compute(self.findings.unsound) != 0 if self.findings else self.sets.soaked
+        return ~(unsound | self.withdrawn)
+
     def column(self, heading: str) -> np.ndarray | None:
         return next((output.values for output in self.workings.outputs if output.heading == heading), None)
 
     def planned(self, models: Models) -> list[Forecast]:
         """Return the forecasts that these models and this log alone give."""
         has_limits = self.requirements is not None
-        return plan_forecasts(models, self.log, self.found, self.courses, self.findings, has_limits)
+        return plan_forecasts(models, self.log, self.found, self.courses, self.to_learn_from, has_limits)
 
     def with_forecasts(self, forecasts: Sequence[Forecast] | None = None) -> "Scored":
         """Add the prediction columns, which come last."""
@@ -118,6 +129,11 @@ def assess(
             "their mix is not in the table, or their date fits none of its revisions."
         )
     sets = find_sets(log)
+    if (withdrawn := withdrawn_rows(log, sets)).any():
+        found.notes.append(
+            "Struck through or marked void, so left out of the models, the trends and the Summary's means: "
+            f"{rows_named((table.rows[withdrawn] + 1).tolist())}."
+        )
     is_soaked = add_soaking(log, found, sets)
     findings = audit(found, _other_labels(log, workings, sets, bool(mixes)) if requirements or mixes else [])
     findings = findings and replace(findings, apart=is_soaked)
@@ -126,7 +142,7 @@ def assess(
         judgement = judge(log, requirements, found, findings, sets, _with_suspects(table, settings))
     needs_courses = models.rest != NONE or models.are_scoped
     courses = find_courses(log, found, settings.course, supplied_course) if needs_courses else Courses([], "")
-    return Scored(log, settings, found, requirements, sets, findings, judgement, courses, returned)
+    return Scored(log, settings, found, requirements, sets, findings, judgement, courses, withdrawn, returned)
 
 
 def _with_suspects(table: Table, settings: Settings) -> np.ndarray | None:

@@ -1,9 +1,9 @@
 """A specification as rows, and as a workbook that a lab can edit and give to `--spec`."""
 
 from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.marshall.specifications import Specification
+from mixsheet.marshall.specifications import Limit, Specification
 from mixsheet.marshall.units import shown_unit
-from mixsheet.marshall.verdict import NOT_CHECKED
+from mixsheet.marshall.verdict import NOT_CHECKED, excluded_end
 from mixsheet.sheets import theme
 from mixsheet.sheets.layout import Book, Box, Sheet, Validation, Value
 from mixsheet.sheets.summary import Section
@@ -12,13 +12,25 @@ from mixsheet.wording import capitalised
 HEADINGS = ("Quantity", "Min", "Max", "Unit", "Applies to", "Decimals")
 
 
+def _end(bound: float | None, sign: str) -> Value:
+    return bound if bound is None or (end := excluded_end(bound)) is None else f"{sign} {end:g}"
+
+
+def _span(limit: Limit) -> str:
+    low, high = _end(limit.low, ">"), _end(limit.high, "<")
+    if isinstance(low, int | float) and isinstance(high, int | float):
+        return f"{low:g}" if low == high else f"{low:g}–{high:g}"
+    ends = ((low, "≥"), (high, "≤"))
+    return " and ".join(e if isinstance(e, str) else f"{sign} {e:g}" for e, sign in ends if e is not None)
+
+
 def limit_rows(specification: Specification) -> list[list[Value]]:
     """A quantity for which the specification lacks a figure has its name alone."""
     rows: list[list[Value]] = [
         [
             QUANTITIES[limit.quantity].name,
-            limit.low,
-            limit.high,
+            _end(limit.low, ">"),
+            _end(limit.high, "<"),
             " or ".join(filter(None, (limit.unit, limit.same_unit))),
             limit.applies_to,
             limit.decimals,
@@ -43,11 +55,9 @@ def limits_line(specification: Specification) -> str:
     """Return the limits in one sentence."""
     parts = []
     for limit in specification.limits:
-        low, high = (end if end is None else f"{end:g}" for end in (limit.low, limit.high))
-        span = low if low == high else f"{low}–{high}" if low and high else f"≥ {low}" if low else f"≤ {high}"
         unit = f"× {limit.unit}" if limit.unit[:1].isdigit() else shown_unit(limit.unit)
         each = " in each specimen" if limit.applies_to == "specimen" else ""
-        parts.append(f"{QUANTITIES[limit.quantity].name} {span} {unit}".strip() + each)
+        parts.append(f"{QUANTITIES[limit.quantity].name} {_span(limit)} {unit}".strip() + each)
     if specification.lacks:
         parts.append(f"no limit on {', '.join(QUANTITIES[key].name for key in specification.lacks)}")
     return capitalised("; ".join(parts)) + "."

@@ -12,7 +12,7 @@ STATUS_HEADING = "Prediction status"
 # The columns that scoring hides. Any other of ours was hidden by the user, and perhaps for a reason.
 HIDDEN_HEADING = re.compile(
     r"(Prediction (helper \d+|step \d+|of .+ from other rows)|Set mean helper|Set size"
-    r"|Set (in reach|in doubt|flags|objection|watch"
+    r"|Set (in reach|in doubt|flags|objection|watch|headings"
     r"|labels( as scored)?|soaked( load)?|pair|dry load|load missing)"
     r"|Job mix (unknown|number|limits not checked|for 6-inch specimens))( \d+)?"
 )

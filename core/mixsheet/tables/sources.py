@@ -17,7 +17,6 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from mixsheet.errors import InputError, can_be_pasted
 from mixsheet.tables.grid import Grid, grid_from_rows
 from mixsheet.wording import name_key, suggestion
-from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.package import COMPOUND_FILE, Package, check_unpacked_size, is_encrypted
 from mixsheet.xlsx.survey import Survey, is_large_and_dense, survey_ods, survey_xlsx
 
@@ -41,7 +40,7 @@ class SourceWorkbook:
     """An .xlsx, .xlsm, .xlsb, .xls or .ods file."""
 
     def __init__(self, path: Path, data: bytes) -> None:
-        self.path = path
+        self.path, self._data = path, data
         self._package: Package | None = None
         self._ods: dict[str, Survey] | None = None
         with self._explaining_faults():
@@ -117,8 +116,8 @@ class SourceWorkbook:
         return sheet if can_be_pasted(sheet) else f"#{self.sheets.index(sheet) + 1}"
 
     def grid(self, sheet: str) -> Grid:
-        name, is_xls = self._name(sheet), self._package is None and self._ods is None
-        load_cells = partial(self._book.get_sheet_by_name, sheet, load_merged_cells=is_xls)
+        name = self._name(sheet)
+        load_cells = partial(self._book.get_sheet_by_name, sheet, load_merged_cells=False)
         survey = self._ods[sheet] if self._ods else Survey()
         with self._explaining_faults(), ThreadPoolExecutor(1) as pool:
             loading = None
@@ -127,12 +126,14 @@ class SourceWorkbook:
                 loading = pool.submit(load_cells) if is_large_and_dense(self._package, sheet) else None
                 survey = survey_xlsx(self._package, sheet)
                 survey.check_size(name)
+            elif not self._ods:
+                from mixsheet.tables.binary_formats import survey_binary
+
+                survey = survey_binary(self._data, sheet)
             cells = loading.result() if loading else load_cells()
             rows = cells.iter_rows(preserve_errors=True) if cells.start else iter(())
             grid = grid_from_rows(rows, name, (0, cells.start[1] if cells.start else 0))
-        grid.merges = (
-            [Box(*start, *end) for start, end in cells.merged_cell_ranges or ()] if is_xls else survey.merges
-        )
+        grid.merges = survey.merges
         grid.path, grid.sheet, grid.percent_rows = self.path, sheet, survey.percent_rows
         grid.package, grid.struck_rows = self._package, survey.struck_rows
         grid.hidden_rows, grid.totals_rows = survey.hidden_rows, survey.totals_rows
