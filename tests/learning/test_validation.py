@@ -12,7 +12,7 @@ from mixsheet.expressions.excel import to_bare_excel
 from mixsheet.expressions.numeric import evaluate
 from mixsheet.expressions.tree import var
 from mixsheet.learning.domain import fit_ranges, fit_spread
-from mixsheet.learning.folds import group_codes, grouped_folds, grouped_split
+from mixsheet.learning.folds import count_groups, group_codes, grouped_folds, grouped_split
 from mixsheet.learning.gaps import supported_spans
 from mixsheet.learning.intervals import half_width
 from mixsheet.learning.ridge import fit_ridge
@@ -123,3 +123,14 @@ def test_ridge_finds_the_products_that_matter_beside_a_constant_column():
     assert sorted(fit.pairs.tolist()) == [[0, 0], [1, 2]]
     assert fit.curvatures == pytest.approx([1, 1], abs=0.03)
     assert fit.slopes[5] == 0
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_groups_are_numbered_as_they_first_appear(seed):
+    random = np.random.default_rng(seed)
+    values = [[0, 1, 2, 7], [-3, 5, 10**12], [0.5, 0.0, np.nan, 2.0], ["a", "b", ""]][seed % 4]
+    labels = random.choice(values, (random.integers(40), seed % 5))
+    seen = {}
+    expected = [seen.setdefault(tuple(map(str, row)), len(seen)) for row in labels]
+    assert group_codes(labels).tolist() == expected
+    assert count_groups(3 * np.array(expected, int)) == len(seen)

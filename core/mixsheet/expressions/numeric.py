@@ -58,7 +58,7 @@ def _angle(function: np.ufunc) -> Callable[[Floats], Floats]:
 
 
 def _condition(function: np.ufunc) -> Callable[..., Floats]:
-    return lambda *args: np.where(np.isnan(sum(args)), np.nan, reduce(function, args))
+    return lambda *args: np.where(np.isnan(reduce(np.add, args)), np.nan, reduce(function, args))
 
 
 _OPERATORS: dict[str, Callable[..., Any]] = {

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mixsheet.learning.folds import Codes
+from mixsheet.learning.folds import Codes, count_groups
 from mixsheet.learning.metrics import Floats
 
 Key = TypeVar("Key")
@@ -53,5 +53,5 @@ def _rmse(errors: Floats) -> float:
 
 
 def _standard_error(values: Floats, groups: Codes) -> float:
-    sums, count = np.bincount(groups, values - values.mean()), len(np.unique(groups))
+    sums, count = np.bincount(groups, values - values.mean()), count_groups(groups)
     return float(np.sqrt(sums @ sums * count / max(count - 1, 1))) / len(values)

@@ -1,6 +1,7 @@
 """Seeded splits of the rows that keep each group on one side."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,15 +20,25 @@ def group_codes(groups: ArrayLike) -> Codes:
     [0, 1, 0]
     """
     labels = np.asarray(groups)
-    if labels.ndim == 2:
-        combined = np.zeros(len(labels), np.intp)
-        for column in labels.T:
-            combined = np.unique(combined * len(labels) + group_codes(column), return_inverse=True)[1]
-        labels = combined
-    if labels.dtype == object:
-        labels = labels.astype(str)
-    _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[codes]
+    places = np.zeros(len(labels), np.intp)
+    for column in labels.T if labels.ndim == 2 else [labels]:
+        own = _places(column)
+        places = _places(places * (own.max() + 1) + own) if places.any() else own
+    first = np.full(places.max(initial=-1) + 1, len(places))
+    np.minimum.at(first, places, np.arange(len(places)))
+    return (np.cumsum(first[places] == np.arange(len(places))) - 1)[first[places]]
+
+
+def count_groups(codes: Codes) -> int:
+    """Return how many different codes there are. Some numbers may be unused."""
+    return int(np.count_nonzero(np.bincount(codes)))
+
+
+def _places(labels: NDArray[Any]) -> Codes:
+    """Small whole numbers that are equal where the labels are. Labels that are such need no sorting."""
+    if labels.dtype == np.intp and labels.min(initial=0) >= 0 and labels.max(initial=0) < 4 * len(labels):
+        return labels
+    return np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)[1]
 
 
 def grouped_folds(groups: ArrayLike, folds: int = FOLDS, seed: int = 0) -> Codes:

@@ -53,7 +53,7 @@ def _are_sets(groups: Codes) -> bool:
 
 
 def _same(columns: Sequence[NDArray[Any]], rows: int) -> Codes:
-    return group_codes(np.column_stack([np.zeros(rows), *columns]).round(9))
+    return group_codes(np.reshape(columns, (len(columns), rows)).round(9).T)
 
 
 def _labels(batch: NDArray[Any]) -> Codes:

@@ -8,7 +8,7 @@ import numpy as np
 from mixsheet.errors import InputError
 from mixsheet.expressions.numeric import evaluate
 from mixsheet.expressions.tree import Expr, const
-from mixsheet.learning.folds import group_codes
+from mixsheet.learning.folds import count_groups, group_codes
 from mixsheet.learning.intervals import COVERAGE, FEWEST_GROUPS, conformal_bound, half_width
 from mixsheet.learning.metrics import Floats, rmse
 from mixsheet.logs.log import Log
@@ -160,7 +160,7 @@ def _allow_for_drift(part: SegmentModel, candidate: Candidate, log: Log) -> None
         return
     start = dated[int(len(dated) * (1 - LATEST_SHARE))]
     earlier, latest = days < start, days >= start
-    if len(np.unique(samples.groups[earlier])) < FEWEST_GROUPS // 2:
+    if count_groups(samples.groups[earlier]) < FEWEST_GROUPS // 2:
         return
     predicted = candidate.fit(samples, earlier, FitOptions()).predict(samples.matrix[latest])
     errors = np.abs(predicted - samples.measured[latest])
