@@ -76,7 +76,8 @@ def test_a_blend_is_proposed_and_the_workbook_agrees(tmp_path):
     assert result.blend["shares"] == {"Sand": 50, "Stone": 50}
     assert result.blend["passing"]["4.75"] == 60
     assert result.blend["verdict"].startswith("pass")
-    assert result.verdict.startswith("not checked: blows")
+    assert result.verdict.startswith("not checked: blows per face; gradation")
+    assert "only proposed" in result.verdict
     assert "To give what is missing, add --set blows=VALUE." in result.notes
     assert not check(tmp_path / "out.xlsx").findings
 
@@ -102,11 +103,13 @@ def test_a_slip_that_the_workbook_finds_names_its_row_and_writes_nothing(tmp_pat
         ({"Pb": [5.5, None, 6.5, 7.0, 7.5]}, "row 3 has no binder"),
         ({"Gmm": [2.463] * 5}, "Gmm falls as binder rises"),
         ({"Pb": [5.5, 6, 6.5, 6.5, 7], "Gmm": [None, None, 2.463, 2.643, None]}, "from 2.463 to 2.643"),
-        ({"Gmm": [None] * 5}, "lacks what air voids need"),
+        ({"Gmm": [None] * 5}, "too little to calculate air voids"),
         ({"Gse": [2.7, 2.7, 2.7, 2.8, 2.8]}, "Gse runs from 2.7 to 2.8"),
         ({"Mix": list("AABBB")}, "more than one mix"),
         ({"Condition": ["dry"] * 3 + ["Soaked 24 h"] * 2}, "soaked specimens in rows 5–6"),
         ({"Condition": ["dry"] * 4 + ["Soaked 24 h"]}, "row 6"),
+        ({"Condition": ["kering"] * 4 + ["rendam"]}, "row 6"),
+        ({"Diameter (mm)": [101.6] * 4 + [152.4]}, "row 6: the size is not that of the other"),
     ],
 )
 def test_what_is_not_one_sound_series_is_refused(changes, words):
@@ -155,10 +158,65 @@ def test_a_column_that_may_part_two_series_is_asked_about(frame):
         replicated(4, "Technician", "A" * 10 + "B" * 10),
         replicated(3, "Mould", ["M1", "M2", "M3"] * 5),
         replicated(3, "Series", "A" * 15),
+        replicated(6, "Specimen", range(1, 31)),
+        replicated(4, "Specimen", [f"{level}{letter}" for level in range(5) for letter in "abcd"]),
+        replicated(2, "Specimen", [f"{letter}{n}" for letter in "ABCDE" for n in (1, 2)]),
     ],
 )
 def test_a_column_that_falls_anyhow_or_numbers_the_specimens_is_not(frame):
     assert len(read(frame, Choices(constants=CONSTANTS))["set_1_load"]) == len(frame) / 5
+
+
+def weakened(frame, by=0.8):
+    """The second half of each set is another, weaker series."""
+    is_second = frame.groupby("Pb").cumcount() >= len(frame) / 10
+    return frame.assign(**{"Stability (lbf)": frame["Stability (lbf)"] * np.where(is_second, by, 1)})
+
+
+def in_sets(name, size=6):
+    """`name` takes a specimen's series, 0 or 1, and its number in that series."""
+    half = size // 2
+    names = (name(at // half, level * half + at % half + 1) for level in range(5) for at in range(size))
+    return replicated(size, "Specimen", names)
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        (in_sets(lambda series, n: f"{'AB'[series]}{n}"), "names"),
+        (in_sets(lambda series, n: f"{n}{'GL'[series]}", 4), "names"),
+        (in_sets(lambda series, n: f"T{series + 1}/{n}").sample(frac=1, random_state=1), "names"),
+        (replicated(6, "Specimen", range(1, 31), in_blocks=True), "start again"),
+        (replicated(2, "Remarks", [None] * 10, in_blocks=True), "start again"),
+        (weakened(in_sets(lambda series, n: 100 * series + 100 + n)).sample(frac=1, random_state=1), "lower"),
+        (weakened(replicated(6, "Remarks", [None] * 30), 0.9), "clearly lower stability"),
+        (weakened(in_sets(lambda series, n: f"{'AB'[series]}{n}", 2)), "clearly lower stability"),
+    ],
+)
+def test_two_series_that_no_column_names_are_asked_about(frame, words):
+    choices = Choices(constants=CONSTANTS)
+    with pytest.raises(InputError, match=f"{words}.*different series") as asked:
+        read(frame, choices)
+    (pooled, *alone), loads = asked.value.questions[0].answers, frame["Stability (lbf)"][frame["Pb"] == 5.5]
+    assert sorted(read(frame, choices.answered(pooled))["set_1_load"]) == sorted(loads)
+    first, second = (read(frame, choices.answered(answer))["set_1_load"] for answer in alone)
+    halves = np.sort(loads).reshape(2, -1).tolist()
+    assert sorted(map(sorted, (first, second))) == halves
+
+
+def test_series_with_binder_contents_of_their_own_are_asked_about():
+    pb = np.arange(4, 7, 0.5)
+    frame = pd.DataFrame({"Pb": pb, "Gmb": 2.3 + pb / 100, "Gse": 2.7, "Q": list("ABABAB")})
+    with pytest.raises(InputError, match="different series"):
+        read(frame, Choices(constants=CONSTANTS))
+
+
+def test_a_column_that_may_be_the_ssd_mass_is_asked_about():
+    masses = {"Mass in air (g)": [1200] * 5, "W2": [1205] * 5, "Mass in water (g)": [693] * 5}
+    with pytest.raises(InputError, match="--column mass_ssd=F"):
+        readings(masses, drop=["Gmb"], stability="raw")
+    values = readings(masses, drop=["Gmb"], stability="raw", columns={"mass_ssd": "none"})
+    assert values["set_1_mass_ssd"] == [1200]
 
 
 def test_series_that_are_named_in_their_first_rows_only_are_asked_about():

@@ -9,7 +9,7 @@ from mixsheet.sheets.entries import choice_entry, number_entry
 from mixsheet.sheets.layout import Formula
 from mixsheet.sheets.render import render
 from mixsheet.templates.common import Template
-from mixsheet.templates.limits import add_specification
+from mixsheet.templates.limits import SpecificationSheet
 from mixsheet.xlsx.calculate import Calculation
 from support.workbooks import assert_caches_match
 
@@ -19,7 +19,7 @@ def checker(spec, key, **values):
     flow = theme.Flow(template.sheet("Test", [20, 20]), 1)
     value, voids = (template.field(flow, name, name, number_entry(0, 9999)) for name in ("value", "voids"))
     units = {kind: template.field(flow, kind, kind, choice_entry(["kN", "mm"])) for kind in ("force", "flow")}
-    cells = add_specification(template, presets().get(spec, spec), units, design_voids=voids)
+    cells = SpecificationSheet(template, presets().get(spec, spec)).add_limits(units, '""', voids)
     flow.field("verdict", Formula(cells.limits[key].verdict(value)))
     return render(template.finish("Test", "A test.", [("Test", "Type.")], [("Spec", Formula(cells.title))]))
 

@@ -137,18 +137,23 @@ def test_sets_in_any_order_with_gaps_and_a_left_out_specimen_give_the_cell_funct
         ({"flow_unit": "in"}, "flow is too high or too low for this unit"),
         ({"loads": "raw loads"}, "no ratio"),
         ({"loads": "raw loads", "specimen": "6 inch", "set_1_height": 63.5}, "Set 1: specimen 1 (no ratio"),
-        ({"set_2_load": [1300, "1,310"]}, "Set 2: specimen 2 (a cell for a number holds text"),
+        ({"set_2_load": [1300, "1,310"]}, "Set 2: specimen 2 (a reading is text"),
         ({"set_2_mass_air": [None, 1200]}, "a mass is missing"),
         (
             {"set_2_mass_air": 1203, "set_2_mass_ssd": 1200, "set_2_mass_water": 691},
             "SSD mass is below the mass in air",
         ),
         ({"set_2_known_Gmb": 2.634}, "Set 2: specimen 1 (Gmb is above Gmm"),
+        (
+            {"set_2_mass_air": 1200, "set_2_mass_ssd": 1203, "set_2_mass_water": 691},
+            "the masses give Gmb 2.344; clear them or the typed Gmb",
+        ),
+        ({"set_2_own_ratio": 0.89}, "clear the ratio, or choose raw loads"),
         ({"set_2_binder": 0.06}, "binder content must be a number from 1 to 15"),
         ({"set_2_binder": None}, "type the binder content"),
         ({"set_2_binder": 5.5}, "same binder content"),
         ({"set_3_Gmm": None}, "Give each Gmm"),
-        ({"design_voids": 3}, "do not fall through 3 %"),
+        ({"design_voids": 3}, "fall through 3 % once, and it does not: the sets have 3.6 to 6.0 %"),
         ({"rule": "mean-of-three", "set_5_load": 2400}, "stability curve has no peak"),
         ({"rule": "passing-range", "own_stability": 3000}, "No binder content"),
         (
@@ -170,7 +175,7 @@ def test_words_take_the_place_of_a_doubtful_number(blank, change, words):
 @pytest.mark.parametrize(
     ("change", "start"),
     [
-        ({"own_VMA": None}, "not checked: VMA. The Specification sheet has no usable limit for VMA (a table"),
+        ({"own_VMA": None}, "not checked: VMA. Missing on the Specification sheet: a limit for VMA (a"),
         ({"blows": None}, "not checked: blows per face. Missing on the Setup sheet: Blows per face."),
         ({"Gsb": None}, "not checked: VMA; VFA. Missing on the Setup sheet: Gsb."),
         ({f"set_{at}_flow": None for at in range(1, 6)}, "not checked: flow. Too few test results for flow."),
@@ -248,7 +253,7 @@ def test_a_gmm_that_does_not_suit_the_others_bars_a_verdict(blank, gb):
     assert blank.at_optimum("Gse") == [pytest.approx(2.717, abs=5e-4) if gb else ""]
     # 93.5 / (100 / 2.436 - 6.5 / 1.05) is 2.682.
     blank.type(WORKED | measured | {"Gb": gb, "set_3_Gmm": 2.436})
-    assert blank.verdict.startswith("not checked: Look at each measured Gmm: the values of Gse lie 0.03")
+    assert blank.verdict.startswith("not checked: Check each measured Gmm: their Gse values differ by 0.03")
 
 
 @pytest.mark.parametrize(
@@ -263,8 +268,15 @@ def test_a_gmm_that_does_not_suit_the_others_bars_a_verdict(blank, gb):
             | series([3.5, 4, 4.5, 5, 5.5]),
             "is above Gse",
         ),
-        ({"set_4_Gmm": 2.437}, "Look at each measured Gmm"),
-        ({"set_4_load": [13.6, 31.9, 13.3]}, "far from the rest of its set (set 4: stability)"),
+        ({"set_4_Gmm": 2.437}, "Check each measured Gmm"),
+        # 95 / (100 / 2.573 - 5 / 1.03) is a Gse of 2.793, and 103 (1 / 2.62 - 1 / 2.793) is 2.4.
+        (
+            {"set_2_Gmm": None, "set_4_Gmm": 2.573, "gravities": [2.62] * 4, "design_voids": 8},
+            "gives 2.4 % of absorbed",
+        ),
+        ({"set_control_load": [9.6, 9.4, 9.7]}, "retained stability"),
+        ({"shares_are": "only proposed"}, "the shares are only proposed"),
+        ({"set_4_load": [13.6, 31.9, 13.3]}, "far from the others in its set (set 4: stability)"),
         ({"set_soaked_binder": 3.5, "set_control_binder": 3.5}, "retained stability"),
         ({"set_soaked_binder": None}, "retained stability"),
         ({"own_VMA": 0.16}, "VMA"),
@@ -283,6 +295,19 @@ def test_the_signed_page_notes_single_specimens(blank):
         "Only one specimen at 5.5, 6, 6.5, 7, 7.5 % of binder"
         in blank.type(WORKED).line("Report", "Notes")[0]
     )
+
+
+def test_the_signed_page_notes_a_set_with_no_loads(blank):
+    assert (
+        "set 3: specimen 1 (no load)" in blank.type(WORKED | {"set_3_load": None}).line("Report", "Notes")[0]
+    )
+
+
+def test_a_verdict_too_long_for_its_box_goes_on_in_the_notes(blank):
+    blank.type(WORKED | {"set_3_load": 1150, "own_stability": 1300, "own_VMA": None, "blows": None})
+    (start,), (rest,) = blank.line("Report", "Verdict"), blank.line("Report", "Notes")
+    assert start == "not checked: stability; VMA; blows per face. See the Notes."
+    assert f"{start.removesuffix('See the Notes.')}{rest}".startswith(blank.verdict)
 
 
 def test_our_rounding_fails_no_mix_and_a_failing_figure_shows_its_digits(blank):
@@ -360,7 +385,7 @@ def test_the_workbook_proposes_a_blend_wherever_a_solver_finds_one(blank):
         assert ours <= best + 1
     blank.type({"passing": [[100, 100], [100, 20], [3, 1]], "own_band": [[100, 100], [50, 70], [4, 9]]})
     assert blank.line("Aggregates", "Proposal") == [
-        "No blend was found inside the band. The nearest misses it at 25 mm."
+        "No blend was found inside the band. The nearest is outside it at 25 mm."
     ]
 
 

@@ -27,7 +27,6 @@ from mixsheet.templates.design import build_design
 from mixsheet.templates.design.history import read_history
 from mixsheet.templates.designing.readings import Readings
 from mixsheet.templates.designing.results import ComputedCells, Design, results_of, sections
-from mixsheet.templates.designing.rows import left_out_remark
 from mixsheet.templates.designing.stockpiles import read_stockpiles
 
 if TYPE_CHECKING:
@@ -101,13 +100,12 @@ def run(
     readings = Readings(log) if log else None
     if readings:
         values |= readings.values | readings.model_inputs(further.values())
+        values["remarks"] = " ".join(readings.remarks)
     stockpiles = None
     if options.gradations:
         band = band_named(options.band) if options.band else specification.band if specification else None
-        stockpiles = read_stockpiles(Path(options.gradations), band, has_specimens=bool(log))
+        stockpiles = read_stockpiles(Path(options.gradations), band)
         values |= stockpiles.values
-    remarks = (values.get("remarks"), left_out_remark(log) if log else "")
-    values["remarks"] = " ".join(filter(None, remarks))
     history, notes = read_history(list(map(Path, options.history)), _ways_to_read_history(choices, bool(log)))
 
     layout = build_design(specification, predictors, values, bool(log and is_synthetic(log.table)), history)

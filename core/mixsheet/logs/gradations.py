@@ -19,10 +19,16 @@ _LARGEST = 200
 _LEAST_SIEVES = 3
 _SIEVE_WORD = re.compile(r"sieve|size|opening|^\(?(mm|in|inch|inches)\)?$")
 _MILLIMETRES = re.compile(r"\bmm\b")
-_ENDS = (re.compile(r"\b(min|minimum|lower)\b"), re.compile(r"\b(max|maximum|upper)\b"))
+_MIN, _MAX = re.compile(r"\b(min|minimum|lower|low|lsl)\b"), re.compile(r"\b(max|maximum|upper|high|usl)\b")
 _DERIVED = re.compile(r"\b(blend|blended|combined|total|mid|middle|target|jmf|remarks?)\b")
+# Words that a heading of limits or of results may have besides. Any other word may be a stockpile's name.
+_PLAIN_WORD = re.compile(
+    r"spec\w*|limits?|band|range|point|grad\w+|pass\w*|percent\w*|value|aggregates?|mix|job|formula|of|the"
+)
 _GSB, _SHARE = re.compile(r"\bgsb\b|bulk"), re.compile(r"\b(shares?|proportions?)\b")
 _BINDER = re.compile(r"binder|bitumen|asphalt content|\b(pb|ac)\b")
+_OTHER_PROPERTY = re.compile(r"ssd|saturated|apparent|density|absor")
+_LEAST_TOP_SIEVE = 2.36
 # The other sizes that standards print for the same sieve.
 _ROUNDED_SIEVES = {50.8: 50.0, 38.1: 37.5, 25.4: 25.0, 19.1: 19.0, 12.7: 12.5, 9.52: 9.5, 6.35: 6.3}
 _ROUNDED_SIEVES |= {4.8: 4.75, 4.76: 4.75, 2.38: 2.36, 0.425: 0.42, 0.074: 0.075}
@@ -143,18 +149,7 @@ def read_gradations(path: Path) -> Gradations:
 def _read(view: _View, top: int, side: int) -> Gradations:
     lines, extras = _lines(view, top, side)
     sieves = sorted(lines, reverse=True)
-    headings = {place: fold(view.text(top, place)) for place in view.places if place != side}
-    ends = [next((place for place, text in headings.items() if end.search(text)), None) for end in _ENDS]
-    piles = []
-    for place, text in headings.items():
-        if place in ends or _names_sieves(text) or _DERIVED.search(text):
-            continue
-        if any(view.text(line, place) for line in lines.values()):
-            if not text or "retained" in text:
-                raise InputError(
-                    f"{view.where(top, place)}: name the stockpile here, and give its percent passing."
-                )
-            piles.append(place)
+    piles, ends = _places(view, top, side, list(lines.values()), list(extras.values()))
     passing = np.array([[view.number(lines[sieve], place) for place in piles] for sieve in sieves])
     if not np.nan_to_num(passing).max(initial=0) > 1:
         raise InputError(f"{view.where(top, side)}: give each stockpile's percent passing, from 0 to 100.")
@@ -162,8 +157,8 @@ def _read(view: _View, top: int, side: int) -> Gradations:
         rises = np.flatnonzero(passing[:, column] > np.fmin.accumulate(passing[:, column]))
         if len(rises):
             raise InputError(
-                f"{view.where(lines[sieves[rises[0]]], place)}: more passes this sieve than a larger one. "
-                "Give percent passing, not retained."
+                f"{view.where(lines[sieves[rises[0]]], place)}: the percent passing is higher than for a "
+                "larger sieve. Give percent passing, not retained."
             )
     gravities, shares, binders = (
         np.array([view.number(extras[label], place, most) if label in extras else np.nan for place in piles])
@@ -173,6 +168,46 @@ def _read(view: _View, top: int, side: int) -> Gradations:
     return Gradations(
         [view.text(top, place) for place in piles], sieves, passing, limits, gravities, shares, binders
     )
+
+
+def _places(
+    view: _View, top: int, side: int, sieves: list[int], extras: list[int]
+) -> tuple[list[int], list[int | None]]:
+    """Return the places of the stockpiles, and of the minimum and the maximum. Blends are passed over."""
+    headings = {
+        place: fold(view.text(top, place))
+        for place in view.places
+        if place != side and any(view.text(line, place) for line in sieves)
+    }
+    piles: list[int] = []
+    ends: dict[re.Pattern[str], int] = {}
+    for place, text in headings.items():
+        kind = next((kind for kind in (_MIN, _MAX, _DERIVED) if kind.search(text)), None)
+        rest = re.findall(r"[^\W_]+", _DERIVED.sub("", _MAX.sub("", _MIN.sub("", text))))
+        # "MoRTH min" is a limit beside "MoRTH max". Alone, "Min. filler" may be a stockpile.
+        other = _MAX if kind is _MIN else _MIN
+        twins = [other.sub("", heading) for heading in headings.values() if other.search(heading)]
+        is_plain = kind and (all(map(_PLAIN_WORD.fullmatch, rest)) or kind.sub("", text) in twins)
+        is_described = any(view.text(line, place) for line in extras)
+        is_sized = re.fullmatch(r"(?!sieve)[a-z]+ size", text)
+        if is_plain and kind in ends:
+            raise InputError(f"{view.where(top, place)}: this is a second column of limits. Keep one pair.")
+        if is_plain and kind in (_MIN, _MAX) and not is_described:
+            ends[kind] = place
+        elif (is_plain and kind is _DERIVED) or (_names_sieves(text) and not is_sized and not is_described):
+            continue
+        elif not text or "retained" in text:
+            raise InputError(
+                f"{view.where(top, place)}: name the stockpile here, and give its percent passing."
+            )
+        elif (kind or is_sized) and not is_described:
+            raise InputError(
+                f'{view.where(top, place)}: is "{view.text(top, place)}" a stockpile? If so, give it a Gsb '
+                'or a share, or another name. If not, head it "Min", "Max" or "Blend", or delete it.'
+            )
+        else:
+            piles.append(place)
+    return piles, [ends.get(_MIN), ends.get(_MAX)]
 
 
 def _lines(view: _View, top: int, side: int) -> tuple[dict[float, int], dict[re.Pattern[str], int]]:
@@ -185,7 +220,12 @@ def _lines(view: _View, top: int, side: int) -> tuple[dict[float, int], dict[re.
         numbers = sum(
             parse_number(view.text(line, place)) is not None for place in view.places if place != side
         )
-        if extra:
+        if extra and numbers and (extra in extras or _OTHER_PROPERTY.search(fold(label))):
+            raise InputError(
+                f'{view.where(line, side)}: "{label}" cannot be used. Keep one line each of Gsb (oven-dry), '
+                "Share and Binder."
+            )
+        if extra and numbers:
             extras[extra] = line
         elif (size := sieve_size(label)) and size not in sieves and size < _LARGEST:
             sieves[size] = line
@@ -197,5 +237,9 @@ def _lines(view: _View, top: int, side: int) -> tuple[dict[float, int], dict[re.
     if list(sieves) not in (sorted(sieves), sorted(sieves, reverse=True)):
         raise InputError(
             f"{view.where(top, side)}: the sieves are out of order. Give them all in mm, by size."
+        )
+    if max(sieves, default=0) < _LEAST_TOP_SIEVE:
+        raise InputError(
+            f'{view.where(top, side)}: give the sieves in mm, or by names such as 3/4" and No. 4.'
         )
     return sieves, extras

@@ -15,6 +15,7 @@ _SOAKING = re.compile(r"soak|i[mn]?mers|rendam|su[b]?mer[gs]|conditioned|浸水"
 # Every Marshall specimen lies in the bath for half an hour.
 _NOT_SOAKED = re.compile(r"\b(un|non)|\b(not?|sin|sem|tanpa|before)\b|\d ?(min|menit|')|未|不|非")
 _YES = re.compile(r"y|yes|x|si|sim|ya|true|是|(24|48) ?(h\w*|jam)?")
+_A_DAY = re.compile(r"\b(24|48) ?(h|jam)")
 _MOST_WORDS = 5
 
 
@@ -41,6 +42,16 @@ def _says_soaked(column: Column) -> np.ndarray:
     return rows if 1 < rows.sum() < len(rows) else nothing
 
 
+def may_be_soaked(text: str) -> bool:
+    """Return whether a cell's words are reason enough to ask.
+
+    >>> [may_be_soaked(text) for text in ("Rendam", "24 h bath", "not soaked", "immersed 30 min")]
+    [True, True, False, False]
+    """
+    text = fold(text)
+    return bool(_SOAKING.search(text) or _A_DAY.search(text)) and not _NOT_SOAKED.search(text)
+
+
 def _names_soaking(text: str) -> bool:
     text = fold(text)
-    return bool(_SOAKING.search(text)) and not _NOT_SOAKED.search(text) and len(text.split()) <= _MOST_WORDS
+    return bool(_SOAKING.search(text)) and may_be_soaked(text) and len(text.split()) <= _MOST_WORDS

@@ -57,7 +57,6 @@ class LimitCells:
         low, high: As shown; blank where there is none.
         least, most: Always numbers: what is compared, allowing for any rounding that the standard asks.
         state: Blank for no limit, `LIMITED`, or `LACKING` where one is required but has no usable figure.
-        applies_to: "set" or "specimen".
         fault: Why the state is `LACKING`, in words; else blank.
     """
 
@@ -68,7 +67,6 @@ class LimitCells:
     least: str
     most: str
     state: str
-    applies_to: str
     fault: str
 
     def within(self, value: str) -> str:
@@ -136,8 +134,9 @@ class SpecificationSheet:
         self._flow = flow = theme.Flow(sheet, len(_HEADINGS) - 1)
         flow.title("Specification")
         flow.note(
-            "Choose a specification and check it against the contract. An own limit replaces the standard's, "
-            f'and "{WAIVED}" removes it. Ends are included, and results are compared unrounded.'
+            "Choose a specification and check it against the contract. A limit under Own replaces the "
+            f'standard one, and "{WAIVED}" removes it. A result equal to its limit passes. Results are not '
+            "rounded for the comparison."
         )
         default = names[self._offered.index(chosen)] if chosen else None
         self._choice = template.field(
@@ -196,18 +195,6 @@ class SpecificationSheet:
         )
 
 
-def add_specification(
-    template: Template,
-    chosen: Specification | None,
-    units: Mapping[str, str],
-    *,
-    nominal_size: str = '""',
-    design_voids: str = '""',
-) -> SpecificationCells:
-    """Add the whole of a `SpecificationSheet`."""
-    return SpecificationSheet(template, chosen).add_limits(units, nominal_size, design_voids)
-
-
 def _is_slip(key: str, own: str, size: str) -> str:
     """Return the condition that a typed limit cannot be meant, such as 16% for 16, or kN for kgf."""
     quantity = QUANTITIES[key]
@@ -256,7 +243,7 @@ class _Table:
             for at, s in enumerate(offered, 1)
             for row in _rows(template, at, s, nominal_size, design_voids)
         ]
-        names = ["key", "low", "high", "least", "most", "size", "same unit", "printed", "applies to", "lacks"]
+        names = ["key", "low", "high", "least", "most", "size", "same unit", "printed", "lacks"]
         self._columns = dict(zip(names, template.lists(names, rows), strict=True))
 
     def write(self, keys: Sequence[str]) -> dict[str, LimitCells]:
@@ -301,7 +288,7 @@ class _Table:
             (f'COUNTA({owns})>COUNT({owns})+COUNTIF({owns},"{WAIVED}")', f'"Type a number, or {WAIVED}."'),
             (
                 is_slip,
-                f'"The own limit is not plausible. Type it in "&IF({unit}="","plain numbers",{unit})&{hint}',
+                f'"Your limit is too high or low. Type it in "&IF({unit}="","plain numbers",{unit})&{hint}',
             ),
             (f"{bounds[0]}>{bounds[1]}", '"The minimum is above the maximum."'),
             (f'AND({found}+COUNT({owns})>0,{size}="")', '"Choose the unit first."'),
@@ -315,8 +302,7 @@ class _Table:
             row, 8, Formula(f'IF({fault}="",{printed},{fault})'), theme.TEXT.but(font_size=10, indent=1)
         )
         state = working("state", f'IF({fault}<>"","{LACKING}",IF(COUNT({forces})>0,"{LIMITED}",""))')
-        applies_to = working("applies to", f'IF({picked["applies to"]}="specimen","specimen","set")')
-        return LimitCells(label, unit, force[0], force[1], bounds[0], bounds[1], state, applies_to, fault)
+        return LimitCells(label, unit, force[0], force[1], bounds[0], bounds[1], state, fault)
 
     def _own_inputs(self, key: str, row: int) -> None:
         entry = waivable_entry(address(row, 4), f'Type a number, or "{WAIVED}" for no limit.')
@@ -326,12 +312,12 @@ class _Table:
 def _rows(
     template: Template, number: int, spec: Specification, nominal_size: str, design_voids: str
 ) -> list[list[Content]]:
-    rows: dict[str, list[Content]] = {key: [*[None] * 8, 1] for key in spec.lacks}
+    rows: dict[str, list[Content]] = {key: [*[None] * 7, 1] for key in spec.lacks}
     if spec.least_vma:
         least = _least_vma(spec, nominal_size, design_voids)
         least = template.working(f"{spec.title}: minimum VMA", least)
         lacks = Formula(f'IF({least}="{_ABSENT}",1,0)')
-        rows["VMA"] = [Formula(least), None, Formula(least), None, 1, None, None, None, lacks]
+        rows["VMA"] = [Formula(least), None, Formula(least), None, 1, None, None, lacks]
     for limit in spec.limits:
         key = limit.quantity
         if sum(other.quantity == key for other in spec.limits) > 1:
@@ -340,7 +326,7 @@ def _rows(
             )
         size = UNITS[QUANTITIES[key].kind][limit.unit or QUANTITIES[key].unit]
         ends = (limit.low, limit.high, *_compared(limit))
-        rows[key] = [*ends, size, limit.same_unit, _printed(limit), limit.applies_to, 0]
+        rows[key] = [*ends, size, limit.same_unit, _printed(limit), 0]
     return [[f"{number} {key}", *(_ABSENT if c is None else c for c in row)] for key, row in rows.items()]
 
 

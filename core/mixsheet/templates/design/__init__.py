@@ -33,7 +33,7 @@ RESULT_MARK = "mixsheet_result_"
 
 _NAMED_PROPERTIES = ("Pb", "NMAS", "Gb", "Gsb", "Gse", "Gmb", "Gmm", "Va", "VMA", "VFA", "stability", "flow")
 _PURPOSE = (
-    "From stockpiles to a signed report. Type a mass, and the optimum, the charts and the verdict follow."
+    "From stockpiles to a signed report. Type your results: the optimum, charts and verdict are calculated."
 )
 _PUBLISHED = (
     "The equations of Awan et al., Buildings 2022, 12(3), 314, without their unstable terms. They are not "
@@ -43,33 +43,33 @@ _HISTORY = "The usual curves of {}, and their scatter. It holds no test rows."
 _STEPS = (
     (
         "Setup",
-        "Name the project. Choose the binder basis, the units and the kind of load readings, and give Gb.",
+        "Name the project. Choose the binder basis, the units and the kind of load readings. Type Gb.",
     ),
     (
         "Specification",
-        "Choose one, and type the limits that the contract changes or the standard leaves to you.",
+        "Choose one. Type any limit that is missing, or is different in your contract.",
     ),
     (
         "Aggregates",
-        "Type the stockpiles, and take the proposed shares or your own. Or skip it, and give Gsb in Setup.",
+        "Type the gradation and the share of each stockpile. Or skip this sheet, and type Gsb in Setup.",
     ),
     (
         "Specimens",
-        "Type the binder contents and, once the specimens are made, their masses, loads and flows.",
+        "Type the binder contents. After testing, type the masses, loads and flows.",
     ),
-    ("Batching", "Read off what to weigh for each binder content."),
-    ("Planning", "After each set, see where the optimum probably lies and which set to make next."),
+    ("Batching", "See what to weigh for each binder content."),
+    ("Planning", "After each set, see the estimated optimum, and which set to make next."),
     ("Optimum", "Choose the rule and the fit, and look at the six curves."),
-    ("Job mix", "Look at the tolerances, and type the contract's own."),
+    ("Job mix", "Check the tolerances. Type any that are different in your contract."),
     ("Report", "Read the verdict and the notes, add the names, and print its five pages on A4 or Letter."),
 )
 _NOTES = (
-    "A result stays blank until all that it needs is there. The Report says what is missing.",
-    "Raw loads are corrected by height, or by volume where there is no height, without interpolation: 4-inch "
-    "specimens by ASTM D6927, and 6-inch ones by JTG E20-2011. An own ratio replaces the table's.",
+    "A result is blank while an input is missing. The Report says which one.",
+    "Raw loads are corrected by height, or by volume if there is no height, without interpolation. The "
+    "tables are ASTM D6927 (4 inch) and JTG E20-2011 (6 inch). A ratio that you type replaces the table's.",
     "Properties are read from their curves at the optimum rounded to 0.01 %. Nothing is extrapolated.",
-    "Only measurements pass or fail. The built-in limits were transcribed from copies of the standards, so "
-    "check them against your contract.",
+    "Only measurements pass or fail. The limits were taken from copies of the standards, not from the "
+    "originals. Check them against your contract.",
 )
 
 
@@ -119,7 +119,16 @@ def build_design(
     colour_verdicts(method.flow.sheet, optimum.remark)
     add_report(template, setup, aggregates, mix, specimens, limits, optimum, job_mix, verdict)
     planning = add_planning(
-        template, setup, aggregates, mix, specimens, limits, method.design_voids, predictors, history
+        template,
+        setup,
+        aggregates,
+        mix,
+        specimens,
+        limits,
+        method.design_voids,
+        optimum.binder,
+        predictors,
+        history,
     )
     layout = DesignBook(
         template.book, aggregates, specimens, limits, optimum, job_mix, verdict, planning, method.design_voids

@@ -8,7 +8,7 @@ from mixsheet.marshall.gradation import DUST_SIEVE, NOMINAL_PASSING
 from mixsheet.marshall.reclaimed import mass_to_weigh
 from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
 from mixsheet.sheets import theme
-from mixsheet.sheets.entries import TEXT_ENTRY, Entry, number_entry, quantity_entry
+from mixsheet.sheets.entries import TEXT_ENTRY, Entry, choice_entry, number_entry, quantity_entry
 from mixsheet.sheets.layout import Box, Chart, ConditionalFormat, Formula, Range, Sheet, Style, address
 from mixsheet.templates.common import Template, colour_verdicts
 from mixsheet.templates.design.blending import add_proposal
@@ -19,7 +19,8 @@ from mixsheet.templates.formulas import all_that_hold, first_that_holds
 
 _BLEND, _LOW, _HIGH, _VERDICT, _OWN_SIEVE, _OWN_LOW, _OWN_HIGH = range(STOCKPILES + 1, STOCKPILES + 8)
 _PERCENT = number_entry(0, 100, 1)
-_HOLDS_TEXT = '"A cell for a number holds text. Type it again."'
+_USED, PROPOSED = "those of the specimens", "only proposed"
+_HOLDS_TEXT = '"On the Aggregates sheet, a cell holds text in place of a number. Type it again."'
 _RECLAIMED_NAMES = (" rap ", " ras ", "reclaim", "recycl", "milling")
 
 
@@ -59,6 +60,7 @@ class Aggregates:
         of_blend: The blend's "Gsb", "NMAS" and "P200".
         gsb, nominal_size, dust: Those in use: Setup's if typed there, else the blend's.
         verdict: Blank while there is no band.
+        is_proposed: The condition that nobody has said that the specimens were made with these shares.
     """
 
     stockpiles: list[Stockpile]
@@ -73,6 +75,7 @@ class Aggregates:
     band_source: str
     verdict: str
     fault: str
+    is_proposed: str
     chart: Chart
 
     @property
@@ -83,20 +86,27 @@ class Aggregates:
 
 def add_aggregates(template: Template, setup: Setup, implied_band: str) -> Aggregates:
     """Add the sheet. `implied_band` is the cell with the title of the specification's band."""
-    sheet = template.sheet("Aggregates", [21, *[10] * STOCKPILES, 9, 6, 6, 12, 7, 7, 7], pages=1)
+    sheet = template.sheet("Aggregates", [21, *[10] * STOCKPILES, 9, 6, 6, 12, 7, 7, 7], landscape=True)
     flow = theme.Flow(sheet, _OWN_HIGH)
     flow.title("Aggregates")
     flow.note(
-        "Choose the band first, since it sets the sieves; own sieves replace them all. Then type each "
-        "stockpile's percent passing, and take the proposed shares or your own. To hold a share, type it "
-        "alone. A blank is 100 above a "
-        "stockpile's first result, and 0 below a last result of 10 or less. For reclaimed asphalt give its "
-        "binder content, and the share, Gsb and gradation of its aggregate."
+        "1. Choose the band, which sets the sieves. To use other sieves, list them all under Own sieve.\n"
+        "2. Type the percent passing. Blanks above the first result count as 100. Blanks below the last "
+        "result count as 0, if it is 10 or less.\n"
+        "3. Type the proposed shares, or your own. To fix one share, type only that one: the others are "
+        "proposed again.\n"
+        "For reclaimed asphalt (RAP), type its binder content. Its share, Gsb and gradation are those of its "
+        "aggregate."
     )
     band = BandCells(template, flow, implied_band)
     flow.skip()
     table = _Table(template, flow, band)
+    sheet.page.breaks.append(flow.row)
     flow.skip()
+    note = "A design does not pass while its shares are only proposed."
+    origin = template.field(
+        flow, "shares_are", "The shares are", choice_entry((_USED, PROPOSED)), note, span=3
+    )
     flow.field("Proposal", Formula(table.proposal.words), theme.TEXT, _OWN_HIGH)
     verdict = flow.field("Gradation", Formula(table.verdict()), theme.WRAPPED, _OWN_HIGH)
     colour_verdicts(sheet, Box(flow.row - 1, 1, flow.row - 1, 1))
@@ -114,7 +124,7 @@ def add_aggregates(template: Template, setup: Setup, implied_band: str) -> Aggre
         sheet.merge(Box(flow.row, left, flow.row, right), label, theme.LABEL)
         sheet.put(flow.row, right + 1, Formula(cell), style)
     flow.skip(2)
-    chart = gradation_chart(template, flow.chart_box(26), table.blended, blend, low, high, largest)
+    chart = gradation_chart(template, flow.chart_box(24), table.blended, blend, low, high, largest)
     sheet.add_chart(chart)
     own = f'IF({band.title}="","Own limits",", with own limits")'
     sound = template.working("Blend is sound", f'AND({table.adds_up},{table.fault}="")')
@@ -132,6 +142,7 @@ def add_aggregates(template: Template, setup: Setup, implied_band: str) -> Aggre
         band.source,
         verdict,
         table.fault,
+        f'AND({origin}<>"",{origin}<>"{_USED}")',
         chart,
     )
 
@@ -231,11 +242,11 @@ class _Table:
                 (f"COUNTA({numbers})>COUNT({numbers})", _HOLDS_TEXT),
                 (
                     f'SUMPRODUCT(({lower}<>"")*({lower}>={upper}))>0',
-                    '"List the own sieves from large to small, without gaps."',
+                    '"List your own sieves from large to small, without gaps."',
                 ),
                 (
                     f'SUMPRODUCT(({self.column(0)}="")*({typed}<>""))>0',
-                    '"A row of percent passing has no sieve. Look at each row again."',
+                    '"A row of percent passing has no sieve. Check each row."',
                 ),
                 (
                     f"OR(MAX({typed})>100,MIN({typed})<0,AND(COUNT({typed})>2,MAX({typed})<=1))",
@@ -243,11 +254,12 @@ class _Table:
                 ),
                 (
                     f'COUNTIFS({own},">0",{own},"<1")+COUNTIF({own},"<0")>0',
-                    '"An own limit is below 1 %. Type it without the % sign."',
+                    '"One of your own limits is below 1 %. Type it without the % sign."',
                 ),
                 (
                     f"COUNT({rising})>0",
-                    f'"More passes "&MAX({rising})&" mm than a larger sieve. Type passing, not retained."',
+                    f'"The percent passing "&MAX({rising})&" mm is higher than for a larger sieve. '
+                    'Type passing, not retained."',
                 ),
             ]
         )
@@ -269,10 +281,14 @@ class _Table:
                 (f"COUNTA({numbers})>COUNT({numbers})", _HOLDS_TEXT),
                 (
                     f'OR(COUNTIFS({binders},">0",{binders},"<1")>0,MIN({binders})<0,MAX({binders})>40)',
-                    '"The binder content of a stockpile is 0, or from 1 to 40. Type it without the % sign."',
+                    '"The binder content of a stockpile must be 0, or from 1 to 40. '
+                    'Type it without the % sign."',
                 ),
                 (f"COUNT({shares},{self._typed})=0", '""'),
-                (f"NOT({self.adds_up})", '"The shares must add up to 100."'),
+                (
+                    f"NOT({self.adds_up})",
+                    f'"The shares must add up to 100. They add up to "&ROUND(SUM({shares}),2)&"."',
+                ),
                 (f'{name}<>""', f'"Give the binder content of "&{name}&", or 0 if it holds none."'),
             ]
         )
@@ -339,7 +355,7 @@ class _Table:
                 (f'AND({open_}<>"",COUNT({self.blended})=0)', f'"{NOT_CHECKED}: there is no blend yet"'),
                 (
                     f'{open_}<>""',
-                    f'"{NOT_CHECKED}: the grading or its limit is missing at the "&{open_}&" mm sieve"',
+                    f'"{NOT_CHECKED}: the result or its limit is missing at the "&{open_}&" mm sieve"',
                 ),
                 (f'COUNTIF({self.column(_VERDICT)},"{PASS}")>0', f'"{PASS}: inside the band"'),
             ]

@@ -28,7 +28,7 @@ def add_batching(
     flow = theme.Flow(template.sheet("Batching", [30, *[14] * 6], pages=1), 6)
     flow.title("Batching")
     flow.note("Shares come from the Aggregates sheet, and binder contents from the Specimens sheet.")
-    note = "Dry, for one specimen or for one mixing, without any old binder."
+    note = "Dry mass for one specimen or one batch, without old binder."
     mass = template.field(flow, "batch_mass", "Aggregate in a batch (g)", number_entry(100, 1e6, 1), note)
     flow.paragraph(Formula(aggregates.fault), theme.PARAGRAPH.but(bold=True, font_color=theme.RED))
 
@@ -68,7 +68,7 @@ def add_batching(
         ],
         [theme.LABEL, theme.number(2), _GRAMS.but(bold=True), *[_GRAMS] * 4],
     )
-    flow.note("Where the old binder alone exceeds the binder content, there is no new binder to add.")
+    flow.note("New binder is blank if the reclaimed material already brings more binder than is needed.")
     found = {"new_binder": _NEW_BINDER * mix.derived["Ps"] / 100, "binder_replacement": _REPLACEMENT}
     cells = mix.cells | {"binder": optimum, "old": old}
     return {key: template.working(key, live(expression, **cells)) for key, expression in found.items()}

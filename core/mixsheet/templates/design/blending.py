@@ -73,7 +73,7 @@ def add_proposal(
         f'IF(AND({ready},{is_given}),IF({is_whole},{sheet.ref(rows[0], at)},{sheet.ref(rows[1], at)}),"")'
         for at, is_given in enumerate(given)
     ]
-    nearest = f'"No blend was found inside the band. The nearest misses it at "&{missed[1]}&" mm."'
+    nearest = f'"No blend was found inside the band. The nearest is outside it at "&{missed[1]}&" mm."'
     inside = '"The proposed shares are inside the band. To use them, type them in."'
     return Proposal(shares, f'IF({ready},IF(OR({is_whole},{missed[1]}=""),{inside},{nearest}),"")')
 

@@ -41,12 +41,12 @@ def read_history(paths: Sequence[Path], readings: Sequence[Choices]) -> tuple[Hi
         found, rows = _from_workbook(path) or _from_log(path, readings)
         if not learn(found).series:
             raise InputError(
-                f"{path} holds no earlier design. A design has air voids that fall over {LEAST_CONTENTS} or "
-                f"more binder contents, which span at least {_LEAST_SPAN:g} %. List its rows together, or "
-                'name it in a column "Series".'
+                f"{path} holds no earlier design. A design needs {LEAST_CONTENTS} or more binder contents "
+                f"over at least {_LEAST_SPAN:g} %, with air voids that fall as binder rises. List its rows "
+                'together, or name it in a column "Series".'
             )
         unused = rows - sum(len(series["Pb"]) for series in found)
-        left_out = f" Left out: {counted(unused, 'row')} in doubt or in no series." if unused else ""
+        left_out = f" Left out: {counted(unused, 'row')}, in doubt or not part of a design." if unused else ""
         notes.append(f"History: {path.name} holds {counted(len(found), 'design')}.{left_out}")
         designs += found
     history = learn(designs)
@@ -96,7 +96,7 @@ def _series_of(log: Log) -> tuple[list[Series], int]:
     found = measure(log, workings, set(), {})
     if not (found.has("Pb") and found.has("Va")):
         raise InputError(
-            f"{log.table.name} lacks what a history needs: binder contents, and Va or both Gmb and Gmm. "
+            f"{log.table.name} cannot be a history. It needs binder contents, and Va or both Gmb and Gmm. "
             'Name the columns, as in --column Va="Voids %".'
         )
     columns = {key: found.values(key) + np.zeros(len(log.table)) for key in ("Pb", *CURVES) if found.has(key)}

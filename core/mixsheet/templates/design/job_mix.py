@@ -38,9 +38,9 @@ def add_job_mix(
     sheet = template.sheet("Job mix", [26, *[12] * 6], pages=1)
     flow = theme.Flow(sheet, _HIGH)
     flow.title("Job-mix formula")
-    flow.note("The targets are the optimum and the blend. An own tolerance replaces the standard one.")
+    flow.note("The targets are the optimum and the blend. A tolerance under Own replaces the standard one.")
     tables = tolerances().values()
-    note = "Leave it empty for the specification's."
+    note = "If empty: those of the specification."
     entry = choice_entry(list(tolerances()))
     choice = template.field(flow, "tolerances", "Standard tolerances", entry, note, span=2, role="limit")
     name = template.working("Tolerances", f'IF({choice}="",{implied},{choice})')
@@ -83,7 +83,7 @@ def add_job_mix(
             sheet.put(row, column, Formula(formula), style)
     flow.skip(len(items))
     slips = f'COUNTA({own})>COUNTIFS({own},">=0.05",{own},"<={_LARGEST}")'
-    words = f'"An own tolerance on the Job mix sheet is not a number from 0.05 to {_LARGEST}."'
+    words = f'"On the Job mix sheet, your own tolerance must be a number from 0.05 to {_LARGEST}."'
     fault = template.working("Fault in Job mix", f'IF({slips},{words},"")')
     flow.paragraph(Formula(fault), theme.PARAGRAPH.but(bold=True, font_color=theme.RED))
     both = all_that_hold([(f'{cited}<>""', cited), (f"COUNT({own})>0", '"own tolerances"')], "; ")

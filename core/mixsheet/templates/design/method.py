@@ -40,8 +40,9 @@ def why_none(
 
     def lacking(key: str) -> tuple[str, str]:
         curve = curves.curves[key]
-        needs = f'"A "&{method.fit}&" fit needs {key} at "&{curves.least_sets}&" binder contents'
-        needs += f'; it is known at "&{curve.count}&"."'
+        name = "air voids" if key == "Va" else key
+        needs = f'"A "&{method.fit}&" fit needs {name} at "&{curves.least_sets}&" binder contents'
+        needs += f'. You have "&{curve.count}&"."'
         hints = {
             "Va": (
                 f"{curves.curves['Gmb'].count}>{curve.count}",
@@ -51,8 +52,10 @@ def why_none(
         }
         return f"NOT({curve.exists})", needs + (f"&{first_that_holds([hints[key]])}" if key in hints else "")
 
+    voids = ",".join(mean for _, mean in curves.curves["Va"].points)
     never = (
-        f'"The air voids do not fall through "&{method.design_voids}&" % exactly once in the tested range."'
+        f'"The air voids curve must fall through "&{method.design_voids}&" % once, and it does not: '
+        f'the sets have "&FIXED(MIN({voids}),1)&" to "&FIXED(MAX({voids}),1)&" %. Check or add sets."'
     )
     whys = {
         "voids": [

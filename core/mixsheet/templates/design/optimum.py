@@ -47,6 +47,8 @@ TITLES = {
 NEAR_OPTIMUM = 0.3
 # A set speaks for the optimum if it lies within half the usual step between binder contents.
 _AT_OPTIMUM = 0.25
+# Soaking may leave a mix a little stronger by chance, but not by more than this, in percent.
+_MOST_RETAINED = 110
 _DRAWN_STEPS = 60
 CAPTION = "Dots are set means, lines are the fits, dashed lines are limits, and the diamond is the optimum."
 _WIDTHS = [28, *[9.6] * 9]
@@ -80,16 +82,16 @@ def add_method(template: Template, implied_voids: str) -> Method:
     flow = theme.Flow(template.sheet("Optimum", _WIDTHS, pages=1), len(_WIDTHS) - 1)
     flow.title("Optimum binder content")
     rules = (
-        "At the design air voids; the mean of that and the peaks of stability and Gmb; or the middle of the "
-        "range that passes every limit."
+        "voids: at the design air voids. mean-of-three: also at the peaks of stability and Gmb. "
+        "passing-range: the middle of the range that passes."
     )
     rule = template.field(flow, "rule", "Rule", choice_entry(optimum.RULES), rules, span=2, default="voids")
-    fits = "Least squares through the set means, or straight lines between them."
+    fits = "A smooth curve through the set means, or straight lines between them."
     fit = template.field(flow, "fit", "Fit", choice_entry(optimum.FITS), fits, span=2, default="quadratic")
     usual = template.working(
         "Usual design voids", f'IF({implied_voids}="",{optimum.DESIGN_VOIDS},{implied_voids})'
     )
-    note = Formula(f'"Leave it empty for "&FIXED({usual},1)&" %."')
+    note = Formula(f'"If empty: "&FIXED({usual},1)&" %."')
     typed = template.field(
         flow, "design_voids", "Design air voids (%)", quantity_entry("design_voids"), note, span=2
     )
@@ -131,7 +133,7 @@ def add_optimum(
     flow.section("Result")
     _write_result(flow, setup, binder, reason, points, whys, curves)
     remark = Box(flow.row, 0, flow.row, flow.right)
-    flow.paragraph(None, lines=2)
+    flow.paragraph(None, lines=4)
     flow.section("Set means")
     headings = _headings(setup, mix)
     means = _write_means(template, flow, headings, specimens)
@@ -214,12 +216,17 @@ def _soaking_note(template: Template, specimens: Specimens, optimum: str) -> str
             (f'OR({optimum}="",{specimens.retained_stability}="")', '""'),
             (
                 f"COUNT({','.join(binders)})<2",
-                f'{start}give the control and soaked sets their binder content."',
+                f'{start}type the binder content of the control and soaked sets."',
             ),
             (
                 f"OR({far})",
                 f'{start}its sets have "&FIXED({binders[0]},2)&" and "&FIXED({binders[1]},2)&" % of binder, '
-                f'and must lie within {NEAR_OPTIMUM} of the optimum."',
+                f'more than {NEAR_OPTIMUM} % from the optimum."',
+            ),
+            (
+                f"{specimens.retained_stability}>{_MOST_RETAINED}",
+                f'{start}it would be "&FIXED({specimens.retained_stability},0)&" %. Are the control and '
+                'soaked sets swapped?"',
             ),
         ]
     )

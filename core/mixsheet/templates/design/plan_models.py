@@ -98,7 +98,7 @@ class PlanModels:
             if item.quantity not in self._mixes[0] and (item.name, item.unit) not in self._further:
                 label = item.name if item.unit in item.name else f"{item.name} ({item.unit})"
                 found = self._template.working(f"Planning: {item.name}", self._from_workbook(item))
-                note = Formula(f'IF({found}="","Type it, for all three.","Leave it empty for "&{found}&".")')
+                note = Formula(f'IF({found}="","Type one value for all three.","If empty: "&{found}&".")')
                 typed = self._template.field(
                     flow, f"model_{item.name}", label, self._entry(item), note, span=2
                 )

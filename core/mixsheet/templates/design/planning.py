@@ -55,16 +55,17 @@ def add_planning(
     specimens: Specimens,
     spec: SpecificationCells,
     design_voids: str,
+    result: str,
     predictors: Sequence[Predictor],
     history: History,
 ) -> Planning:
-    """Add the sheet. Nothing else in the workbook reads it."""
+    """Add the sheet, which nothing else in the workbook reads. `result` is the design's optimum."""
     sheet = template.sheet("Planning", [34, *[11.5] * _LAST])
     flow = theme.Flow(sheet, _LAST)
     flow.title("Planning")
     flow.note(
-        "Type each set on the Specimens sheet as it is made, and these estimates follow. They are not "
-        "results, pass nothing, and stay out of the report. The optimum is that at the design air voids."
+        "Type each set on the Specimens sheet when it is tested. This sheet estimates the binder content at "
+        "the design air voids. Estimates are not test results, and are not in the report."
     )
     plan = Plan(template, mix, specimens, design_voids, history)
     why_none = template.working(
@@ -93,7 +94,8 @@ def add_planning(
         template.working("Planning: note", f'IF({ready},{text},"")')
         for text in _notes(plan, spec, outlooks, history)
     ]
-    flow.paragraph(Formula(f"IF({ready},{basis},{why_none})"), theme.PARAGRAPH.but(bold=True), lines=2)
+    done = f'IF({result}="",""," The design has enough sets: use the Optimum sheet, not this estimate.")'
+    flow.paragraph(Formula(f"IF({ready},{basis}&{done},{why_none})"), theme.PARAGRAPH.but(bold=True), lines=2)
     units = _units(template, setup, mix)
     _write_figures(flow, figures, units["binder"], notes[1])
     flow.paragraph(Formula(notes[0]), theme.PARAGRAPH.but(font_color=theme.RED), lines=2)
@@ -122,7 +124,7 @@ def _why_none(
             (f'AND({specimens.fault}<>"",OR(SUM({tested})>0,{faulty}))', specimens.fault),
             (
                 f"AND(SUM({tested})>0,{plan.sets}=0)",
-                '"Give what the air voids need: Gmb, and a Gmm or Gb with Gse."',
+                '"To calculate the air voids, type Gmb and Gmm. In place of Gmm you can type Gb and Gse."',
             ),
             (f"{design_voids}<>{plan.target.value}", '"Type the design air voids."'),
             (f"AND({plan.sets}=0,NOT({has_start}))", quote_text(first)),
@@ -138,8 +140,7 @@ def _basis(plan: Plan, history: History) -> str:
     source = (
         f"From {counted(history.series, 'earlier design')}"
         if history.series
-        else "With no history: from the rule of thumb (0.4 % of binder for 1 % of air voids), the "
-        "volumetric identities"
+        else "With no history: from the rule of thumb (0.4 % more binder gives 1 % less air voids)"
     )
     sets = f'IF({plan.sets}=0,"no trial set yet",{plan.sets}&IF({plan.sets}=1," trial set"," trial sets"))'
     return f'"{source} and "&{sets}&"."'
@@ -164,7 +165,7 @@ def _notes(plan: Plan, spec: SpecificationCells, outlooks: dict[str, Outlook], h
     )
     return [
         f'IF({unlike}="","","The trial is unlike the history in "&{unlike}&", so the intervals are wider.")',
-        f'IF({uncounted}="","","The chance leaves out: "&{uncounted}&".")',
+        f'IF({uncounted}="","","The chance does not include: "&{uncounted}&".")',
     ]
 
 
@@ -204,7 +205,7 @@ def _units(template: Template, setup: Setup, mix: Mix) -> dict[str, str]:
 def _write_figures(flow: theme.Flow, figures: dict[str, str], basis: str, uncounted: str) -> None:
     centred = theme.number(2).but(align="center")
     interval = f'IF({figures["low"]}="","",FIXED({figures["low"]},2)&" to "&FIXED({figures["high"]},2))'
-    order = "First at the estimate, then 0.5 % leaner and richer. Three binder contents give a design."
+    order = "First at the estimate, then 0.5 % below and above it. A design needs three binder contents."
     flow.skip()
     for label, formula, style, note in (
         (

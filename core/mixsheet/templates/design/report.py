@@ -32,7 +32,7 @@ from mixsheet.templates.formulas import all_that_hold, first_that_holds
 from mixsheet.templates.limits import SpecificationCells, label_of
 
 REPORTED = ("Pb", "Pba", "Pbe", "Gmb", "Gmm", "Va", "VMA", "VFA", "stability", "flow", "marshall_quotient")
-_NOTE_ROOM = 520  # characters
+_VERDICT_ROOM, _NOTE_ROOM = 225, 520  # characters
 _MOST_DECIMALS = 9
 _DECIMALS_NAME = "mixsheet_report_decimals"
 
@@ -83,7 +83,7 @@ def _write_project(pages: ReportPages, setup: Setup, mix: Mix, spec: Specificati
     table = first_that_holds((f'{setup.specimen}="{size}"', f'" ({t.source})"') for size, t in TABLES.items())
     raw = f'IF({setup.loads}="{DIAL}","dial readings × "&{setup.ring_factor},"raw loads")'
     corrected = f'{raw}&", corrected for size"&{table}'
-    loads = f'IF({setup.loads}="{CORRECTED}","loads entered already corrected",{corrected})'
+    loads = f'IF({setup.loads}="{CORRECTED}","loads already corrected for size",{corrected})'
     facts = ((setup.specimen, setup.specimen), (setup.loads, loads), (mix.summary, mix.summary))
     words = all_that_hold(((f'{cell}<>""', text) for cell, text in facts), ";  ")
     pages.field("Specimens", words, style=TEXT.but(font_size=8))
@@ -96,7 +96,14 @@ def _write_optimum(pages: ReportPages, setup: Setup, optimum: Optimum, conclusio
     banner = theme.HEADING.but(border=0, font_size=13, align="left", indent=1)
     pages.line([(4, "Optimum binder content", banner), (8, Formula(result), banner.but(align="right"))], 24)
     pages.field("Method", optimum.method, 25.5, TEXT.but(font_size=9))
-    colour_verdicts(pages.sheet, pages.field("Verdict", conclusion.verdict, 39.75, TEXT.but(bold=True)))
+    cut = _cut(conclusion.verdict)
+    verdict = f'LEFT({conclusion.verdict},{cut})&IF({cut}<LEN({conclusion.verdict})," See the Notes.","")'
+    colour_verdicts(pages.sheet, pages.field("Verdict", verdict, 39.75, TEXT.but(bold=True)))
+
+
+def _cut(verdict: str) -> str:
+    """Return formula text for how many characters of a verdict its box shows: all, or its first sentence."""
+    return f'IF(LEN({verdict})>{_VERDICT_ROOM},FIND(". ",{verdict}&". "),LEN({verdict}))'
 
 
 def _write_properties(
@@ -155,8 +162,10 @@ def _write_notes(template: Template, pages: ReportPages, conclusion: Conclusion)
         (f'AND({cell}<>"",ISERROR(FIND({cell},{conclusion.verdict})))', cell) for cell in conclusion.doubts
     )
     notes = ((f'{cell}<>""', cell) for cell in conclusion.notes)
-    words = template.working("Notes", all_that_hold([*doubts, *notes], " "))
-    fitted = f'IF(LEN({words})>{_NOTE_ROOM},LEFT({words},{_NOTE_ROOM})&"… See the Specimens sheet.",{words})'
+    rest = f"MID({conclusion.verdict},{_cut(conclusion.verdict)}+2,2000)"
+    words = template.working("Notes", all_that_hold([(f'{rest}<>""', rest), *doubts, *notes], " "))
+    more = "… See the Optimum and Specimens sheets."
+    fitted = f'IF(LEN({words})>{_NOTE_ROOM},LEFT({words},{_NOTE_ROOM})&"{more}",{words})'
     pages.field("Notes", fitted, 60, TEXT.but(font_size=8))
 
 

@@ -27,7 +27,7 @@ PROJECT = {
 }
 _CHOICES = {
     "basis": ("Binder basis", (BY_MIX, BY_AGGREGATE), "5.00 % of the aggregate is 4.76 % of the mix."),
-    "force_unit": ("Stability unit", tuple(UNITS["force"]), "A form that says kg means kgf."),
+    "force_unit": ("Stability unit", tuple(UNITS["force"]), "If your form says kg, choose kgf."),
     "flow_unit": ("Flow unit", tuple(UNITS["flow"]), "The unit of the numbers that you type."),
     "loads": (
         "Load readings",
@@ -42,14 +42,14 @@ _CHOICES = {
 }
 _CONSTANTS = {
     "Gb": ("Gb", "Specific gravity of the binder."),
-    "Gsb": ("Gsb", "Bulk gravity of the aggregate. Leave it empty to use the blend's."),
-    "Gse": ("Gse", "Effective gravity. Leave it empty to work it out from the measured Gmm."),
-    "NMAS": ("Nominal maximum size (mm)", "Leave it empty to use the blend's."),
-    "P200": ("Passing 0.075 mm (%)", "Leave it empty to use the blend's."),
+    "Gsb": ("Gsb", "Bulk specific gravity of the aggregate. If empty: from Aggregates."),
+    "Gse": ("Gse", "Effective specific gravity. If empty: from the measured Gmm."),
+    "NMAS": ("Nominal maximum size (mm)", "If empty: from Aggregates."),
+    "P200": ("Passing 0.075 mm (%)", "If empty: from Aggregates."),
     "blows": ("Blows per face", None),
     "retained_stability": (
         "Retained stability (%)",
-        "At the optimum, unless its sets are on the Specimens sheet.",
+        "At the optimum. Or type the two sets on the Specimens sheet.",
     ),
     "tensile_strength_ratio": ("Tensile strength ratio (%)", "If it was tested."),
     "tensile_strength": ("Tensile strength (MPa)", "Indirect, at 25 °C, if it was tested."),
@@ -138,8 +138,8 @@ def add_setup(template: Template) -> Setup:
     }
     flow.section("Allowable ranges")
     flow.note(
-        "A set whose highest and lowest results lie further apart is flagged; nothing is left out for you. "
-        "These are starting values from no standard, so put in your own."
+        "The largest difference allowed between the highest and the lowest result of a set. A wider set gets "
+        "a note, and is still used. These values are not from a standard: type your laboratory's."
     )
     spreads = {
         key: template.field(flow, f"range_{key}", label, entry, default=start)

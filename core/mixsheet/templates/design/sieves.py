@@ -21,7 +21,7 @@ class BandCells:
         offered = list(bands().values())
         self.all_sieves = sorted({s for band in offered for s in (*band.limits, *band.lacks)}, reverse=True)
         titles, sources = template.lists(["Band", "Source"], [(b.title, b.source) for b in offered])
-        note = Formula(f'IF({implied}="","","Leave it empty for the specification\'s band.")')
+        note = Formula(f'IF({implied}="","","If empty: the band of the specification.")')
         self.choice = template.field(flow, "band", "Band", choice_entry(titles), note, span=7, role="limit")
         self.title = template.working("Band in force", f'IF({self.choice}="",{implied},{self.choice})')
         self._number = template.working("Chosen band", f"IFERROR(MATCH({self.title},{titles},0),0)")

@@ -52,6 +52,7 @@ FIRST_ROW = 5
 _MEAN = theme.TEXT.but(bold=True, bg_color=theme.LABEL.bg_color, align="right")
 _REMARK = theme.TEXT.but(font_size=10)
 PROBLEM = "Check: "
+_GMB_ROUNDING = 0.0051
 
 
 def set_cells(key: str) -> list[str]:
@@ -185,7 +186,7 @@ class SpecimenSet:
 
     def _faults(self, cells: dict[str, str], readings: str) -> list[tuple[str, str]]:
         """What would make the set's mean wrong, so that there is none until it is put right."""
-        setup, mix = self._setup, self._mix
+        setup, mix, typed = self._setup, self._mix, cells["known_Gmb"]
         masses = ",".join(cells[key] for key in ("mass_air", "mass_ssd", "mass_water"))
 
         def implausible(key: str, value: str, size: str = "1") -> str:
@@ -195,16 +196,27 @@ class SpecimenSet:
         other_size = f'IF({is_large}=1,"{choices.FOUR_INCH}","{choices.SIX_INCH}")'
         corrects = f'AND({setup.gaps}="",{setup.loads}<>"{choices.CORRECTED}",ISNUMBER({cells["load"]}))'
         return [
-            (f"COUNTA({readings})>COUNT({readings})", '"a cell for a number holds text"'),
+            (f"COUNTA({readings})>COUNT({readings})", '"a reading is text, not a number"'),
             (f'AND(COUNT({masses})>0,{cells["Gmb"]}="")', '"a mass is missing or in the wrong column"'),
             (f"ROUND(N({cells['absorbed']}),9)<0", '"the SSD mass is below the mass in air"'),
-            (implausible("Gmb", cells["Gmb"]), '"Gmb is too high or too low; see the masses"'),
+            (implausible("Gmb", cells["Gmb"]), '"Gmb is too high or too low; check the masses"'),
+            (
+                f"IF(COUNT({typed},{cells['Gmb']})=2,ABS({typed}-{cells['Gmb']})>{_GMB_ROUNDING},FALSE)",
+                f'"the masses give Gmb "&FIXED({cells["Gmb"]},3)&"; clear them or the typed Gmb"',
+            ),
             (f"ROUND(N({cells['Va']}),9)<0", '"Gmb is above Gmm"'),
             (
                 f'AND({cells["volume"]}<>"",{setup.specimen}={other_size})',
-                '"the volume does not suit the specimen size"',
+                '"the volume does not fit the specimen size in Setup"',
             ),
-            (f'AND({corrects},{cells["ratio"]}="")', '"no ratio for this size; see the height, or type one"'),
+            (
+                f'AND({corrects},{cells["ratio"]}="")',
+                '"no ratio for this size; check the height, or type a ratio"',
+            ),
+            (
+                f'AND({cells["own_ratio"]}<>"",{setup.loads}="{choices.CORRECTED}")',
+                '"Setup says corrected loads; clear the ratio, or choose raw loads"',
+            ),
             (implausible("correction_ratio", cells["ratio"]), '"the ratio is too high or too low"'),
             (
                 implausible("stability", cells["stability"], mix.cells["force size"]),
@@ -217,22 +229,15 @@ class SpecimenSet:
         ]
 
     def _warnings(self, cells: dict[str, str]) -> list[tuple[str, str]]:
-        is_corrected = f'{self._setup.loads}="{choices.CORRECTED}"'
-        absorbed = f"ROUND(N({cells['absorbed']}),9)"
-        gaps = (
-            (
-                f'AND(COUNT({self._box(column).absolute(self._sheet.name)})>0,{cells[column]}="")',
-                f'"no {word}"',
-            )
-            for column, word in (("Gmb", "Gmb"), ("load", "load"), ("flow", "flow"))
-        )
+        # Retained stability needs only loads. A set of the series needs whatever the other sets have.
+        is_series = self.name not in (CONTROL, SOAKED)
+        top, bottom = (FIRST_ROW, first_row(SETS) - 2) if is_series else (self._rows[0], self._rows[-1])
+        gaps = []
+        for key in ("Gmb", "load", "flow"):
+            others = self._sheet.range(top, COLUMNS[key], bottom, COLUMNS[key])
+            gaps.append((f'AND(COUNT({others})>0,{cells[key]}="")', f'"no {key}"'))
         return [
-            (f"{absorbed}>2", '"absorbs over 2 % of water, so needs coating"'),
-            (
-                f"COUNT({cells['absorbed']},{cells['known_Gmb']})=2",
-                '"the masses are used, not the typed Gmb"',
-            ),
-            (f'AND({cells["own_ratio"]}<>"",{is_corrected})', '"a corrected load takes no ratio"'),
+            (f"ROUND(N({cells['absorbed']}),9)>2", '"absorbs over 2 % of water, so needs coating"'),
             *gaps,
         ]
 
@@ -299,7 +304,7 @@ class SpecimenSet:
         centred = _MEAN.but(align="center")
         for key, content, style in (
             ("set", "Mean", centred),
-            ("binder", Formula(self._pb), centred.but(num_format='0.00" of mix"', font_size=10)),
+            ("binder", Formula(self._pb), centred.but(num_format='0.00"% of mix"', font_size=9)),
             ("Gmm", Formula(gmm), theme.number(3, centred)),
             ("id", Formula(f'IF({count}=0,"","of "&{count})'), centred),
             ("remarks", Formula(first_that_holds(remark)), _MEAN.but(align="left", font_size=10)),

@@ -103,9 +103,8 @@ def _write_headings(sheet: Sheet, setup: Setup, mix: Mix, fault: str, retained: 
     flow = theme.Flow(sheet, COLUMNS["Gmb"])
     flow.title("Specimens")
     flow.note(
-        "One set for each binder content, in any order. Give the three masses, or a Gmb that you already "
-        "know. Gmm comes from Gse unless you type a measured one. To leave a specimen out, choose a reason "
-        "beside it."
+        "One set for each binder content, in any order. Type the three masses, or Gmb. Type Gmm where you "
+        "measured it; the others are calculated from Gse. To leave a specimen out, choose a reason beside it."
     )
     flow.paragraph(
         Formula(f'IF({fault}="","",{fault})'), theme.PARAGRAPH.but(bold=True, font_color=theme.RED)
@@ -124,12 +123,16 @@ def _write_headings(sheet: Sheet, setup: Setup, mix: Mix, fault: str, retained: 
     sheet.heights[flow.row] = 44
     sheet.freeze, sheet.page.title_rows = (FIRST_ROW, 2), (flow.row, flow.row)
     row = first_row(SETS) - 1
-    result = f'IF({retained}="","from two sets made at the optimum",FIXED({retained},1)&" %")'
+    result = (
+        f'IF({retained}="","make a control set and a soaked set at the optimum",FIXED({retained},1)&" %")'
+    )
     sheet.merge(
         Box(row, 0, row, len(_WIDTHS) - 1), Formula(f'"Retained stability: "&{result}'), theme.SECTION
     )
     sheet.heights[row] = 32
-    sheet.page.breaks = [first_row(6)]
+    # With the remarks, which the report repeats, the print would be too small to read.
+    sheet.page.area = Box(0, 0, first_row(SETS + 2) - 1, COLUMNS["marshall_quotient"])
+    sheet.page.breaks = [first_row(5)]
     body = Box(FIRST_ROW, COLUMNS["id"], first_row(SETS + 2), COLUMNS["marshall_quotient"])
     grey = Style(font_color="#8C8C8C", bg_color="#E7E7E7", italic=True)
     sheet.conditional_formats.append(

@@ -104,7 +104,7 @@ def what_is_missing(
     lists = {
         "Missing on the Setup sheet: ": [(f'{cell}<>""', cell) for cell in constants.values()],
         "Too few test results for ": results,
-        "The Specification sheet has no usable limit for ": figures,
+        "Missing on the Specification sheet: a limit for ": figures,
     }
     cells = {start: template.working("Missing", all_that_hold(parts)) for start, parts in lists.items()}
     return [

@@ -9,6 +9,7 @@ from mixsheet.templates.design.aggregates import Aggregates
 from mixsheet.templates.design.mix import Mix
 from mixsheet.templates.design.optimum import Optimum
 from mixsheet.templates.design.setup import Setup
+from mixsheet.templates.design.specimen_set import set_cells
 from mixsheet.templates.design.specimens import Specimens
 from mixsheet.templates.design.unchecked import (
     contradictions,
@@ -23,6 +24,9 @@ from mixsheet.templates.limits import SpecificationCells
 _AGREEMENT = {"Gsb": 0.003, "NMAS": 0.5, "P200": 0.5}
 # How far Gse may be off where it is worked out with a usual Gb.
 _ROUGH_GSE = 0.01
+# In percent of the aggregate. Nothing else shows that a single Gmm was typed too high.
+_MOST_ABSORBED = 2
+_UNCONFIRMED = "the shares are only proposed. Give the shares with which the specimens were made."
 
 
 @dataclass(frozen=True)
@@ -86,22 +90,31 @@ def _doubts(
         doubts.append((differ, f'{words}Clear or correct one."'))
     gse, gsb, allowed_range = mix.rough["Gse"], mix.gsb, f"N({setup.spreads['Gse']})"
     slack = f'IF({mix.cells["Gse"]}="",{_ROUGH_GSE},0)'
+    absorbed = optimum.properties["Pba"]
+    has_one_gmm = (
+        f'COUNT({",".join(set_cells("Gmm"))},{setup.constants["Gse"]})=1,{setup.constants["Gse"]}=""'
+    )
     old, whole = aggregates.old_binder, optimum.properties["Pb_by_aggregate"]
     return [
         *doubts,
         (
             f"{mix.gse_range}>{allowed_range}",
-            f'"Look at each measured Gmm: the values of Gse lie "&FIXED({mix.gse_range},3)&" apart, and '
+            f'"Check each measured Gmm: their Gse values differ by "&FIXED({mix.gse_range},3)&", and '
             f'Setup allows "&FIXED({allowed_range},3)&"."',
         ),
         (
             f"IF(COUNT({gse},{gsb})=2,ROUND({gsb}-{gse},9)>{slack},FALSE)",
-            f'"Gsb "&FIXED({gsb},3)&" is above Gse "&FIXED({gse},3)&", which no aggregate gives. Look at '
+            f'"Gsb "&FIXED({gsb},3)&" is above Gse "&FIXED({gse},3)&", which is not possible. Check '
             'Gsb, Gb and each Gmm."',
         ),
         (
+            f"AND({has_one_gmm},N({absorbed})>{_MOST_ABSORBED})",
+            f'"The only measured Gmm gives "&FIXED(N({absorbed}),1)&" % of absorbed binder; over '
+            f'{_MOST_ABSORBED} % is rare. Check Gmm and Gsb. If they are right, measure a second Gmm."',
+        ),
+        (
             f'{specimens.strays}<>""',
-            f'"A result lies far from the rest of its set ("&{specimens.strays}&"). Correct it, leave it '
+            f'"One result is far from the others in its set ("&{specimens.strays}&"). Correct it, leave it '
             'out, or widen the allowable range in Setup."',
         ),
         (
@@ -121,7 +134,12 @@ def _whole(
     doubt: str,
     reasons: list[str],
 ) -> str:
-    named = {in_a_sentence(key): cell for key, cell in verdicts.items()} | {"gradation": aggregates.verdict}
+    unconfirmed = f'AND({aggregates.is_proposed},LEFT({aggregates.verdict},{len(PASS)})="{PASS}")'
+    blend = template.working(
+        "Gradation of the specimens",
+        f'IF({unconfirmed},"{NOT_CHECKED}: {_UNCONFIRMED}",{aggregates.verdict})',
+    )
+    named = {in_a_sentence(key): cell for key, cell in verdicts.items()} | {"gradation": blend}
 
     def those(word: str) -> str:
         parts = ((f'LEFT({cell},{len(word)})="{word}"', quote_text(name)) for name, cell in named.items())
@@ -130,15 +148,15 @@ def _whole(
     failed, unchecked = those(FAIL), those(NOT_CHECKED)
     start = len(f"{NOT_CHECKED}: ")
     of_gradation = (
-        f'LEFT({aggregates.verdict},{start})="{NOT_CHECKED}: "',
-        f'"Gradation: "&MID({aggregates.verdict},{start + 1},2000)',
+        f'LEFT({blend},{start})="{NOT_CHECKED}: "',
+        f'"Gradation: "&MID({blend},{start + 1},2000)',
     )
     why = template.working(
         "Why not checked", all_that_hold([*((f'{cell}<>""', cell) for cell in reasons), of_gradation], " ")
     )
     unchecked_and_why = f'TRIM({unchecked}&". "&{why})'
     other_size = f'AND({spec.specimen}<>"",{spec.specimen}<>{setup.specimen})'
-    ours = f'IF({setup.specimen}="","of no stated size",{setup.specimen})'
+    ours = f'IF({setup.specimen}="","of unknown size (choose it in Setup)",{setup.specimen})'
     sizes = f'"{NOT_CHECKED}: the limits are for "&{spec.specimen}&" specimens, and these are "&{ours}&"."'
     gradation = f'IF({aggregates.verdict}="",". No gradation band was applied."," and the gradation band.")'
     any_passed = "OR(" + ",".join(f'{cell}="{PASS}"' for cell in verdicts.values()) + ")"
@@ -168,7 +186,7 @@ def _notes(template: Template, specimens: Specimens, spec: SpecificationCells, o
 
     faults = [(f'{limit.fault}<>""', f'"{limit.label}: "&{limit.fault}') for limit in spec.limits.values()]
     few = {"one specimen": sets_of(1), "two specimens": sets_of(2)}
-    labelled = {"Left out": specimens.left_out, "Look at": specimens.warned}
+    labelled = {"Left out": specimens.left_out, "Check": specimens.warned}
     return [
         *(
             f'IF({cell}="","","Only {words} at "&{cell}&" % of binder; three are usual.")'

@@ -16,12 +16,13 @@ from mixsheet.logs.measurements import measure
 from mixsheet.logs.workings import Workings
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.models.predictor import Input
+from mixsheet.tables.chosen_rows import SKIP
 from mixsheet.templates.design import setup
 from mixsheet.templates.design.mix import OTHER_TESTS
 from mixsheet.templates.design.specimen_set import SETS, SPECIMENS
 from mixsheet.templates.designing.rows import require_only_specimens
 from mixsheet.templates.designing.series import require_one_series
-from mixsheet.wording import fold, listed, name_key
+from mixsheet.wording import fold, listed, name_key, rows_named
 
 Values = dict[str, Any]
 
@@ -31,11 +32,16 @@ _CONSTANTS = ("Gb", "Gsb", "Gse", "NMAS", "P200", "design_voids", "retained_stab
 _DERIVED_GSB_RANGE = 0.02
 # The workbook shows only a set's mean Gmm, so a slip among its readings would never be seen.
 _GMM_RANGE = 0.025
+# An SSD mass lies within this share of the mass in air.
+_SOAKS_UP = 0.05
 _DIAMETERS = {101.6: setup.FOUR_INCH, 152.4: setup.SIX_INCH}
 
 
 class Readings:
-    """`values` are the workbook's inputs by key. `notes` say what was made of the file."""
+    """`values` are the workbook's inputs by key. `notes` say what was made of the file.
+
+    `remarks` belong on the signed page.
+    """
 
     def __init__(self, log: Log) -> None:
         self._log, self._name = log, log.table.name
@@ -44,13 +50,16 @@ class Readings:
         self._refuse_other_series()
         self._found = measure(log, Workings(log.table, in_place=False), {"Gsb", "retained_stability"}, {})
         self.notes = list(self._found.notes)
+        skipped = sorted(row + 1 for row, role in log.table.chosen.items() if role == SKIP)
+        self.remarks = [f"Left out of the file: {rows_named(skipped)}."] if skipped else []
         self.values: Values = {"mix": self._only_text("mix"), "contractor": self._only_text("contractor")}
         binder = self._binder()
         columns = {"id": self._names(), "height": self._known("height"), **self._densities(), **self._loads()}
         self._add_constants()
         self._add_sets(binder, columns)
         self._refuse_unsound_rows()
-        require_one_series(log, binder)
+        results = {"Gmb": self._gmb, "stability": columns["load"], "flow": columns["flow"]}
+        require_one_series(log, binder, results)
 
     def model_inputs(self, inputs: Iterable[Input]) -> Values:
         """Return those of a model's own inputs that `--set` gives, or that a column has one value of."""
@@ -89,8 +98,8 @@ class Readings:
         rows, texts = self._log.table.rows + 1, workings.compute(checked.text)
         found = listed([f"row {rows[i]} ({texts[i].partition(': ')[2]})" for i in unsound], "; ", 3)
         raise InputError(
-            f"{self._name}: {found}. Correct the values or the headings, or delete the rows. To do without a "
-            "column that the others contradict, add an option such as --column VMA=none."
+            f"{self._name}: {found}. Correct the values or the headings, or delete the rows. If a whole "
+            "column is wrong, leave it out with an option such as --column VMA=none."
         )
 
     def _refuse_other_series(self) -> None:
@@ -132,18 +141,42 @@ class Readings:
     def _densities(self) -> dict[str, Floats]:
         air, ssd, water = map(self._stated, _MASSES)
         if "mass_ssd" not in self._log.fields and "mass_water" in self._log.fields:
-            ssd = air
+            ssd = self._without_ssd(air)
         weighed, gmb = np.isfinite(air + ssd + water), self._known("Gmb")
+        self._gmb = np.where(weighed, air / np.where(ssd > water, ssd - water, np.nan), gmb)
         masses = {
             key: np.where(weighed | np.isnan(gmb), mass, np.nan)
             for key, mass in zip(_MASSES, (air, ssd, water), strict=True)
         }
         if "Gmb" in self._log.fields and weighed.any():
-            self.notes.append("Gmb is worked out from the masses; the file's own Gmb only fills their gaps.")
+            self.notes.append(
+                "Gmb is calculated from the masses. The file's Gmb is used where one is missing."
+            )
         if (size := self._found.six_inch()) is not None:
-            is_large = np.nanmean(self._found.workings.compute(size)) > 0.5
-            self.values["specimen"] = setup.SIX_INCH if is_large else setup.FOUR_INCH
+            large = self._found.workings.compute(size)
+            self.values["specimen"] = setup.SIX_INCH if np.nanmean(large) > 0.5 else setup.FOUR_INCH
+            if np.nanmin(large) < np.nanmax(large):
+                odd = self._log.table.rows[np.flatnonzero(large == (np.nanmean(large) <= 0.5))] + 1
+                raise InputError(
+                    f"{self._name}, {rows_named(odd.tolist())}: the size is not that of the other specimens, "
+                    f"which are {self.values['specimen']}. Correct the masses or size, or delete the rows."
+                )
         return masses | {"known_Gmb": np.where(weighed, np.nan, gmb)}
+
+    def _without_ssd(self, air: Floats) -> Floats:
+        """Return what stands for the SSD masses. Taking the mass in air for them gives a higher Gmb."""
+        log = self._log
+        if "Gmb" in log.fields:
+            return np.full(len(air), np.nan)
+        read = {item.column for item in log.fields.values()}
+        unread = (column for column in log.table.columns if column not in read)
+        alike = [column for column in unread if (np.abs(column.numbers / air - 1) < _SOAKS_UP).any()]
+        if alike and "mass_ssd" not in log.choices.columns:
+            answers = [Answer("--column", f"mass_ssd={c.letter}", f'"{c.heading}"') for c in alike]
+            answers.append(Answer("--column", "mass_ssd=none", "it was not weighed"))
+            raise asking(Question(self._name, "which column has the SSD mass?", tuple(answers)))
+        self.remarks.append("No SSD mass was given, so the mass in air is used for it.")
+        return air
 
     def _loads(self) -> dict[str, Floats]:
         known, stated = self._found.known, self._found.stated
@@ -187,8 +220,8 @@ class Readings:
         column = fields[RAW if RAW in fields else "dial_reading"].column
         what = "raw loads" if RAW in fields else "dial readings"
         text = (
-            f"these are {what}, and the file has no heights or volumes to correct them by. Do they need no "
-            "correction? If they do, add a column of heights."
+            f"these are {what}, but the file has no heights or volumes. Can they be used without a "
+            "correction for size? If not, add a column of heights."
         )
         answer = Answer("--stability", "corrected", "take them as they are")
         where, samples = (column.place, column.samples) if column else (self._name, ())
@@ -201,22 +234,22 @@ class Readings:
             if not len(values := values[np.isfinite(values)]):
                 continue
             if round(float(np.ptp(values)), 9) > (_DERIVED_GSB_RANGE if is_derived else 0):
-                what = "Gsb, worked back from VMA," if is_derived else key
+                what = "Gsb, calculated from VMA," if is_derived else key
                 remedy = "--set Gsb=VALUE" if is_derived else f"--column {key}=none --set {key}=VALUE"
                 raise InputError(
-                    f"{self._name}: {what} runs from {values.min():g} to {values.max():g}, and a design has "
-                    f"one. Correct the file, or add {remedy}."
+                    f"{self._name}: {what} runs from {values.min():g} to {values.max():g}, but a design has "
+                    f"only one value. Correct the file, or add {remedy}."
                 )
             self.values[key] = round(float(values.mean()), 9)
             if is_derived:
-                self.notes.append(f"Gsb {values.mean():.3f} is worked back from the file's VMA.")
+                self.notes.append(f"Gsb {values.mean():.3f} is calculated from the file's VMA.")
 
     def _add_sets(self, binder: Floats, columns: dict[str, np.ndarray]) -> None:
         levels, counts = np.unique(binder, return_counts=True)
         if len(levels) > SETS or counts.max() > SPECIMENS:
             raise InputError(
                 f"{self._name} has {len(levels):,} binder contents, with up to {counts.max():,} specimens "
-                f"each. A design takes {SETS} of {SPECIMENS}. Keep one series; for a production log use "
+                f"each. A design takes up to {SETS} of {SPECIMENS}. Keep one series. For production, use "
                 "`mixsheet score`."
             )
         gmms = self._maximum_gravities(binder, levels)
@@ -246,7 +279,7 @@ class Readings:
             )
         if len(given) < len(levels) and not (has_gse or (given and "Gb" in self.values)):
             raise InputError(
-                f"{self._name} lacks what air voids need: Gmm for each binder content, or Gb with either Gse "
-                "or one measured Gmm. Add what you know, as in --set Gb=1.03 --set Gse=2.71."
+                f"{self._name} has too little to calculate air voids. Give Gmm for each binder content; or "
+                "Gb and one measured Gmm; or Gb and Gse, as in --set Gb=1.03 --set Gse=2.71."
             )
         return means

@@ -7,11 +7,11 @@ from typing import Any
 
 from mixsheet.logs.workings import headed
 from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.marshall.verdict import FAIL
+from mixsheet.marshall.verdict import FAIL, NOT_CHECKED
 from mixsheet.sheets.layout import Book, Formula, Value
 from mixsheet.sheets.summary import Section
 from mixsheet.templates.design import DesignBook
-from mixsheet.templates.design.optimum import MEANS
+from mixsheet.templates.design.optimum import MEANS, axis_name
 from mixsheet.templates.design.report import REPORTED, property_label
 from mixsheet.templates.design.setup import BY_MIX, CORRECTED
 from mixsheet.templates.design.unchecked import in_a_sentence
@@ -141,6 +141,10 @@ def results_of(
 
 def _options_to_add(layout: DesignBook, cells: ComputedCells) -> list[str]:
     options = [f"--set {key}=VALUE" for key, cell in layout.report.missing.items() if cells.text(cell)]
+    if cells.text(layout.specification.limits["VMA"].fault) and not cells.text(
+        layout.aggregates.nominal_size
+    ):
+        options.append("--set NMAS=VALUE")
     return [f"To give what is missing, add {' '.join(options)}."] if options else []
 
 
@@ -212,19 +216,22 @@ def _result_section(design: Design) -> Section:
     reclaimed = _RECLAIMED if design.properties["binder_replacement"] else ()
     keys = dict.fromkeys((*REPORTED, *reclaimed, *design.checks))
     doubt = ", in doubt" if design.doubts else ""
+    # With a doubt, the verdict would only repeat it.
+    verdict = (
+        [f"{design.specification}: {NOT_CHECKED if design.doubts else design.verdict}"]
+        if design.specification
+        else []
+    )
     return Section(
         f"Optimum binder content: {design.optimum_binder:.2f} {design.binder_basis}{doubt}",
-        [*design.doubts, design.method],
+        [*design.doubts, *verdict, design.method],
         ("At the optimum", "Result", "Unit", *(("Min", "Max", "Verdict") if design.checks else ())),
         [
             _result_row(design, key)
             for key in keys
             if design.properties.get(key) is not None or key in design.checks
         ],
-        [
-            *design.notes[len(design.doubts) :],
-            *([f"{design.specification}: {design.verdict}"] if design.specification else []),
-        ],
+        design.notes[len(design.doubts) :],
     )
 
 
@@ -253,7 +260,7 @@ def _means_section(design: Design) -> Section:
         headings=[
             "Binder",
             "Tested",
-            *(headed(QUANTITIES[key].name, design.units[key]) for key in list(MEANS)[2:]),
+            *(headed(axis_name(key), design.units[key]) for key in list(MEANS)[2:]),
         ],
         rows=[[_shown(value, _decimals(design, key)) for key, value in row.items()] for row in design.sets],
     )
@@ -267,7 +274,7 @@ def _blend_section(blend: dict[str, Any]) -> Section:
     if blend["unmet_sieves"]:
         sieves = ", ".join(f"{sieve:g}" for sieve in blend["unmet_sieves"])
         lines.append(
-            f"No blend meets the band. The nearest misses it at {sieves} mm: {listed(blend['proposed'])}."
+            f"No blend meets the band. The nearest is outside it at {sieves} mm: {listed(blend['proposed'])}."
         )
     elif blend["proposed"]:
         lines.append(f"Proposed: {listed(blend['proposed'])}.")

@@ -1,6 +1,5 @@
 """The rows of a raw file that may be no specimens of the series. Each moves a curve, so each is asked."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,12 +9,10 @@ from mixsheet.learning.folds import group_codes
 from mixsheet.logs.log import Log
 from mixsheet.logs.row_doubts import Weight, row_doubts
 from mixsheet.logs.sets import Sets
-from mixsheet.logs.soaking import soaked_rows
+from mixsheet.logs.soaking import may_be_soaked, soaked_rows
 from mixsheet.tables.body import SHIFTED
 from mixsheet.tables.chosen_rows import SKIP, USE, row_answer
-from mixsheet.wording import fold, rows_named
-
-_SOAKED = re.compile(r"\b(soak|immers|24 ?h)")
+from mixsheet.wording import rows_named
 
 
 def require_only_specimens(log: Log) -> None:
@@ -58,7 +55,7 @@ def _questions(log: Log, soaked: np.ndarray) -> Iterator[Question]:
         column for column in table.columns if column.kind == "text" and len(set(column.texts)) > 1
     ):
         for row, words in zip(table.rows.tolist(), column.texts, strict=True):
-            if _SOAKED.search(fold(words)) and row not in table.chosen:
+            if may_be_soaked(words) and row not in table.chosen:
                 yield _question(
                     log, f"row {row + 1} may be soaked. Is it a specimen of the series?", [row], words
                 )
@@ -76,9 +73,3 @@ def _question(log: Log, text: str, rows: list[int], sample: str = "", *, may_use
 
 def _named(rows: Sequence[int]) -> str:
     return rows_named([row + 1 for row in rows])
-
-
-def left_out_remark(log: Log) -> str:
-    """Return the report's remark on the rows that the user chose to leave out, or ""."""
-    rows = sorted(row for row, role in log.table.chosen.items() if role == SKIP)
-    return f"Left out of the raw file: {_named(rows)}." if rows else ""

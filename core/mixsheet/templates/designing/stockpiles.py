@@ -11,9 +11,8 @@ from mixsheet.expressions.numeric import Floats, evaluate
 from mixsheet.expressions.tree import var
 from mixsheet.logs.gradations import Gradations, read_gradations
 from mixsheet.marshall.gradation import STANDARD_SIEVES, Band, Blend, passing, propose_blend
+from mixsheet.templates.design.aggregates import PROPOSED
 from mixsheet.templates.design.sieves import SIEVES, STOCKPILES
-
-_PROPOSED = "The blend is a proposal. Confirm that the specimens were made with it."
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Stockpiles:
     proposal: Blend | None
 
 
-def read_stockpiles(path: Path, band: Band | None, *, has_specimens: bool = True) -> Stockpiles:
+def read_stockpiles(path: Path, band: Band | None) -> Stockpiles:
     """Read the file, and propose a blend if there is a band or the file has limits."""
     table = read_gradations(path)
     above = [sieve for sieve in band.limits if sieve > table.sieves[0]] if band else []
@@ -63,7 +62,7 @@ def read_stockpiles(path: Path, band: Band | None, *, has_specimens: bool = True
         "band": band.title if band else None,
     }
     if proposal and not has_shares:
-        values |= {"shares": proposal.shares, "remarks": _PROPOSED if has_specimens else None}
+        values |= {"shares": proposal.shares, "shares_are": PROPOSED}
     return Stockpiles(table.names, values, proposal)
 
 
