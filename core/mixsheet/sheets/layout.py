@@ -165,7 +165,7 @@ class ConditionalFormat:
 
 @dataclass
 class Page:
-    """Printing, always one page wide, so that it suits both A4 and Letter. 0 `pages_tall` is any number."""
+    """Printing, scaled to `pages_wide`, so that it suits both A4 and Letter. 0 `pages_tall` is any number."""
 
     landscape: bool = False
     pages_tall: int = 0
@@ -173,6 +173,7 @@ class Page:
     title_rows: tuple[int, int] | None = None
     title_columns: tuple[int, int] | None = None
     breaks: list[int] = field(default_factory=list)  # Rows that start a page.
+    pages_wide: int = 1
 
 
 @dataclass

@@ -265,7 +265,7 @@ def _set_view(sheet: Sheet, target: Any) -> None:
 
 def _set_page(page: Page, target: Any) -> None:
     target.set_paper(_A4)
-    target.fit_to_pages(1, page.pages_tall)
+    target.fit_to_pages(page.pages_wide, page.pages_tall)
     target.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
     target.set_footer("&L&8&A&R&8Page &P of &N")
     if page.landscape:
