@@ -64,7 +64,10 @@ def users_references(
     worksheets = package.related(package.workbook_part, "worksheet")
     for name, part in package.sheets.items():
         if name not in our_sheets and part in worksheets:
-            yield from _of_sheet(SheetXml(package, name), package.our_columns(name) if name in logs else ())
+            if name in logs:
+                yield from _of_sheet(SheetXml.of(package, name), package.our_columns(name))
+            else:
+                yield from _of_sheet(SheetXml(package, name), ())
     yield from _of_objects(package, our_sheets)
     for defined in package.defined_names:
         if not defined.name.lower().startswith((NAME_PREFIX, "_xlnm.")):

@@ -9,6 +9,8 @@ from mixsheet.xlsx.markup import CELL_REST, HAS_CONTENT, letters_from, letters_o
 _CELL = re.compile(rb'(<c r="([A-Z]+)%b)' % CELL_REST, re.DOTALL)
 # `spans` is an optional hint of which columns a row uses. It would now be wrong.
 _ROW_START = re.compile(rb'<row r="(\d+)"(?: spans="[^"]*")?')
+# Twice as quick as `.*?</c>`.
+_TO_CELL_END = rb"[^<]*+(?:<(?!/c>)[^<]*+)*+</c>"
 _END = (MAX_ROWS + 1, b"")
 
 
@@ -16,7 +18,7 @@ def cleared(
     blocks: Iterable[bytes], emptied: Collection[int], vacated: Collection[int], top: int
 ) -> Iterator[bytes]:
     """Yield the blocks without what `emptied` columns hold, or `vacated` ones' formats from `top`."""
-    contents = re.compile(rb'<c r="%b(?=%b)%b' % (letters_of(emptied), HAS_CONTENT, CELL_REST), re.DOTALL)
+    contents = re.compile(rb'<c r="%b(?=%b)%b' % (letters_of(emptied), HAS_CONTENT, _TO_CELL_END))
     formats = re.compile(rb'<c r="%b%b' % (letters_of(vacated), CELL_REST), re.DOTALL)
     for block in blocks:
         if emptied:
