@@ -59,6 +59,8 @@ def _in_plain_signs(error: UnicodeError) -> tuple[str, int]:
 def main() -> None:
     # Our matrices are small: BLAS threads cost more to start and to wake than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # pydantic would search every installed package for plugins, and show them what it validates.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Reading a long log makes millions of objects and no cycles, so frequent collections only cost time.
     gc.set_threshold(200_000)
     # A thread that has packed or unpacked a block should not wait long for its next.

@@ -65,10 +65,9 @@ def text_height(text: str, width: float, style: Style = PARAGRAPH) -> float:
     """
     size = style.font_size or 11
     room = max(1, int(width * 11 / size * (0.95 if style.bold else 1.02)))
-    padded = "".join(
-        letter * 2 if unicodedata.east_asian_width(letter) in "WF" else letter for letter in text
-    )
-    lines = sum(len(textwrap.wrap(line, room)) or 1 for line in padded.split("\n"))
+    if not text.isascii():
+        text = "".join(sign * 2 if unicodedata.east_asian_width(sign) in "WF" else sign for sign in text)
+    lines = sum(len(textwrap.wrap(line, room)) or 1 if len(line) > room else 1 for line in text.split("\n"))
     return min(MAX_HEIGHT, max(DEFAULT_HEIGHT, lines * size * 1.32 + 2))
 
 
