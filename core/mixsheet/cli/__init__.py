@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -32,20 +33,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command("app")(open_app)
-for command in (
-    demo.demo,
-    score.score,
-    train.train,
-    formula.formula,
-    design.design,
-    template.template,
-    share.share,
-    check.check,
-    score.specs,
-):
-    app.command()(command)
-app.command("compile")(compile_searches)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "app": open_app,
+    "demo": demo.demo,
+    "score": score.score,
+    "train": train.train,
+    "formula": formula.formula,
+    "design": design.design,
+    "template": template.template,
+    "share": share.share,
+    "check": check.check,
+    "specs": score.specs,
+    "compile": compile_searches,
+}
+for name, command in _COMMANDS.items():
+    # Left to itself, the list of commands would cut each sentence short.
+    app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
 app.add_typer(addin.addin, name="addin")
 
 
