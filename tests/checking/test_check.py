@@ -14,7 +14,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mixsheet.checking.wording import report_text
+from mixsheet.checking.wording import NOT_COMPARED, report_text
 from mixsheet.errors import InputError
 from mixsheet.jobs.check import check
 from mixsheet.jobs.train import train
@@ -65,7 +65,7 @@ def test_the_whole_round_finds_exactly_what_was_altered(libreoffice, tmp_path):
     libreoffice.recalculate(filled, altered, edits)
     result = run("check", altered, "--against", filled, "-o", tmp_path / "report.xlsx")
     assert result.returncode == 1
-    about = "lot L1, sample 2, specimen B: Or corrected stability (kN)"
+    about = "lot L1, sample 2, specimen B: Corrected stability (kN)"
     assert f"L9: entry changed ({about})\n    was  {shown['Specimens', 'L9']}\n    is   14.5" in result.stdout
     assert "Limits!C7:E7: limit changed (row 7 of Limits)\n    was  empty\n    is   Result" in result.stdout
     assert "Lots!I6: formula changed (lot L2: Verdict)" in result.stdout
@@ -126,7 +126,10 @@ def test_changed_verdicts_come_first_and_a_lifted_failure_is_a_finding(tmp_path)
     retest = {"label": "1R", "status": "retest", "of": "1", "reason": "Doubt", "binder": 5}
     typed.rows["sample"].append({"lot": "L1", "date": START} | retest)
     report = check(write_qc(tmp_path / "retested.xlsx", typed), earlier)
-    assert [(f.kind, f.cells) for f in report.findings] == [("failure lifted", "I5")]
+    assert [(f.kind, f.cells) for f in report.findings] == [
+        ("no longer fails", "I5"),
+        ("status or decision typed", "D13"),
+    ]
     first = "Verdict changed: lot L1 of Wearing A\n    was  fail: sample 1: binder\n    is   pass\n"
     assert report_text(report, "retested.xlsx").startswith(first)
 
@@ -134,7 +137,7 @@ def test_changed_verdicts_come_first_and_a_lifted_failure_is_a_finding(tmp_path)
 @pytest.mark.parametrize("case", ["cores_added", "set_label_filled"])
 def test_a_failed_lot_that_now_passes_is_found_in_version_1(shared, case):
     report = check(*(shared / "cases" / "sharing" / f"{case}_{when}.xlsx" for when in ("after", "before")))
-    assert [(f.kind, f.was[:4], f.now[:4]) for f in report.findings] == [("failure lifted", "fail", "pass")]
+    assert [(f.kind, f.was[:4], f.now[:4]) for f in report.findings] == [("no longer fails", "fail", "pass")]
 
 
 def test_a_status_or_decision_typed_into_a_blank_is_a_finding(sent, tmp_path):
@@ -162,18 +165,31 @@ def test_copies_saved_without_values_give_the_true_verdicts(tmp_path):
     ]
 
 
-def test_a_test_that_comes_already_void_gets_a_note(sent, tmp_path):
+def test_a_new_test_that_is_not_an_original_is_a_finding_once(sent, tmp_path):
     typed = synthetic(36)
-    typed.rows["sample"][8] |= {"status": "void", "reason": "Spilt"}
-    typed.rows["core"][0] |= {"status": "void", "reason": "Cracked"}  # An earlier one, and so a finding.
+    typed.rows["sample"][8] |= {"status": "agency", "binder": 5.7}
+    typed.rows["core"].append(typed.rows["core"][8] | {"label": "1R", "status": "referee", "of": "1"})
     typed.rows["specimen"][30]["void"] = "Dropped"
     later = write_qc(tmp_path / "later.xlsx", typed)
-    notes = [note for note in check(later, sent).notes if "already void" in note]
-    assert [(note.split(":")[0], note.split(": ")[-1]) for note in notes] == [
-        ("Samples", "row 13 (L3, 1)."),
-        ("Specimens", "row 35 (L3, 3, A)."),
+    assert [(f.about, f.now) for f in check(later, sent).findings] == [
+        ("lot L3, sample 1: Status", '"agency"'),
+        ("lot L3, sample 3, specimen A: Reason, if void", '"Dropped"'),
+        ("lot L3, core 1R: Status", '"referee"'),
     ]
-    assert check(write_qc(tmp_path / "again.xlsx", typed), later).notes == []
+    assert found(write_qc(tmp_path / "again.xlsx", typed), later) == []
+
+
+def test_more_tonnes_are_listed_and_are_a_finding_once_the_lot_is_decided(tmp_path):
+    typed = synthetic(24)
+    for sample in typed.rows["sample"]:
+        sample["tonnes"] = 300
+    typed.rows["lot"][0]["decision"] = "accepted"
+    earlier = write_qc(tmp_path / "week1.xlsx", typed)
+    for lot in typed.rows["lot"]:
+        lot["tonnes"] = 1990
+    report = check(write_qc(tmp_path / "week2.xlsx", typed), earlier)
+    assert [change[1:] for change in report.changes] == [("pass, 1,200 t", "pass, 1,990 t")] * 2
+    assert [(f.kind, f.cells) for f in report.findings] == [("changed after the decision", "I5")]
 
 
 def test_one_revision_is_one_finding_and_dates_are_dates(sent, edited):
@@ -216,7 +232,10 @@ def test_an_untouched_workbook_has_no_findings_in_any_spelling(sent, edited, lib
     assert found(tmp_path / "saved.xlsx", sent) == []
     assert found(edited(lambda _: None), sent) == []
     result = run("check", sent)
-    assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "sent.xlsx: no findings.")
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (
+        0,
+        f"sent.xlsx: no findings. {NOT_COMPARED}",
+    )
 
 
 @pytest.mark.parametrize(
@@ -350,7 +369,9 @@ def test_the_engineers_terms_are_the_measure_against_that_copy(libreoffice, tmp_
         blank, agreed, as_edits(entries(book, synthetic(0).values() | {"every_set": 400}))
     )
     assert found(agreed) == found(agreed, blank) == []
-    assert any("Wearing A" in note for note in check(agreed).notes)
+    assert any(
+        note.startswith("Job mixes: limits or targets") and "A5" in note for note in check(agreed).notes
+    )
 
     loosened = {"mix_Pb": [5.2], "every_set": None, "pay_cap": 110, "limit_low": [91]}
     libreoffice.recalculate(agreed, back, as_edits(entries(book, loosened)))
@@ -363,6 +384,8 @@ def test_a_workbook_made_anew_shows_against_the_copy_that_was_sent(sent, tmp_pat
     forged = write_qc(tmp_path / "forged.xlsx", typed)
     assert found(forged) == []
     assert found(forged, sent) == [("other template", "Seal", ""), ("limit changed", "Job mixes", "D5")]
+    larger = write_qc(tmp_path / "larger.xlsx", synthetic(24), rows=100)
+    assert found(larger, sent) == [("other template", "Seal", "")]
 
 
 def test_without_its_marks_a_workbook_is_still_checked_against_the_copy(sent, edited):

@@ -14,11 +14,12 @@ from mixsheet.marshall.quality import percent_within_limits
 from mixsheet.marshall.specifications import presets
 from mixsheet.models.predictor import Input, Predictor
 from mixsheet.sheets.layout import Formula
-from mixsheet.templates.qc import qc_book
+from mixsheet.templates.qc import MOST_ROWS, qc_book
 from mixsheet.templates.qc.entries import Entries
 from mixsheet.templates.qc.example import START, TARGETS, WEARING, fortnight, synthetic
 from mixsheet.templates.qc.records import Judged
 from mixsheet.xlsx.calculate import EXCEL_ERRORS
+from mixsheet.xlsx.formula_text import CellFormula
 from support.qc import Filled, cells_of, write_qc
 from support.workbooks import assert_caches_match, cached_values
 
@@ -81,7 +82,9 @@ def verdict(workbook):
 def test_sound_lots_pass_and_the_designs_limits_are_a_footnote(workbook):
     workbook.fill(sound())
     assert workbook["sample_verdict"] + workbook["lot_verdict"] == ["pass"] * 10
-    assert any("Proved in the mix design, not here: blows" in str(row) for row in workbook.lines("Lot sheet"))
+    assert any(
+        "Checked in the mix design, not here: blows" in str(row) for row in workbook.lines("Lot sheet")
+    )
 
 
 def test_readings_give_the_worked_example(workbook):
@@ -100,6 +103,20 @@ def test_readings_give_the_worked_example(workbook):
     assert workbook["core_compaction"][0] == pytest.approx(92.70, abs=0.005)
 
 
+def test_readings_come_before_the_figures_worked_from_them(verdict):
+    """Each typed figure is near enough to be another lab's rounding or table, and would pass."""
+    typed = sound()
+    for row in typed.rows["specimen"][:3]:
+        row |= {"height": 63.5, "load": 7.8, "corrected": 8.05}
+    assert verdict(typed) == "fail: sample 1: stability"
+    typed.rows["specimen"][0]["dial"] = 280
+    assert "the load does not agree with the dial" in verdict(typed, ring_factor=0.025)
+    typed = put(sound(), "sample", "rice", [2.5])
+    for row in typed.rows["specimen"][:3]:  # 1185.5 / 500 = 2.371, which has 5.16 % air voids.
+        row |= {"mass_air": 1185.5, "mass_water": 688, "mass_ssd": 1188, "known_Gmb": 2.377}
+    assert verdict(typed) == "fail: sample 1: air voids"
+
+
 def failing():
     return put(sound(), "specimen", "corrected", [7.5, 7.6, 7.3])
 
@@ -110,14 +127,14 @@ def test_a_retest_under_the_same_label_is_never_averaged(verdict):
     assert verdict(typed).startswith("not checked: sample 1: 6 specimens, and a set may have 3")
     for row in typed.rows["specimen"][-3:]:
         row["date"] = LATER
-    assert "not the date of its sample" in verdict(typed, most_specimens=6)
+    assert "not the same date as its sample" in verdict(typed, most_specimens=6)
     assert "two rows for this sample" in verdict(repeat(failing(), None, "1", binder=5, of=None))
 
 
 def test_the_contract_says_which_test_governs(verdict, workbook):
     typed = repeat(failing(), stability=12)
     assert verdict(typed, governing="original") == "fail: sample 1: stability"
-    assert "say on Contract whether a retest governs" in verdict(typed, governing=None)
+    assert "which test counts after a retest" in verdict(typed, governing=None)
     assert verdict(typed) == "pass"
     others = [row["corrected"] for row in typed.rows["specimen"][3:12]]
     assert workbook["lot_stability"][0] == pytest.approx((36 + sum(others)) / 12)
@@ -127,9 +144,12 @@ def test_the_contract_says_which_test_governs(verdict, workbook):
 
 def test_a_retest_replaces_only_what_it_repeats_and_only_once(verdict):
     assert verdict(repeat(failing(), binder=5.0)) == "fail: sample 1: stability"
-    assert "already repeated" in verdict(repeat(repeat(failing(), stability=7), label="1S", stability=12))
+    assert "repeated twice" in verdict(repeat(repeat(failing(), stability=7), label="1S", stability=12))
     assert "give the reason" in verdict(repeat(failing(), stability=12, reason=None))
-    assert "name the original" in verdict(repeat(failing(), stability=12, of="9"))
+    assert "before the original" in verdict(
+        put(repeat(failing(), stability=12, date=START), "sample", "date", [LATER])
+    )
+    assert "number of the original" in verdict(repeat(failing(), stability=12, of="9"))
     assert (
         verdict(repeat(failing(), "agency", stability=12, binder=5, rice=2.487))
         == "fail: sample 1: stability"
@@ -181,10 +201,8 @@ def test_a_repeated_gmm_needs_no_specimens_to_govern(workbook, status, governing
     assert workbook["lot_verdict"][0] == ("pass" if gmm == 2.487 else "fail: mean compaction")
     assert workbook.line("Lot sheet", "Gmm used")[0] == gmm
     if not also:
-        words = (workbook["sample_verdict"][-1], workbook.line("Lot sheet", "In the verdict")[-1])
-        assert words == (
-            ("not counted", "left out") if gmm == 2.487 else ("its Gmm counts for sample 1", "its Gmm")
-        )
+        words = (workbook["sample_verdict"][-1], workbook.line("Lot sheet", "Used for the lot")[-1])
+        assert words == (("not counted", "no") if gmm == 2.487 else ("its Gmm counts for sample 1", "Gmm"))
 
 
 def test_the_gmm_that_governs_serves_whichever_set_counts(verdict, workbook):
@@ -221,9 +239,19 @@ def test_a_core_has_a_floor_beside_the_limit_on_the_mean(verdict):
     assert verdict(with_cores(90, 95, 95, 95)) == "pass"
     assert verdict(with_cores(91, 92, 92, 92)) == "fail: mean compaction"
     typed = limit(with_cores(88, 95, 95, 95), "compaction", low=92)
-    assert verdict(typed).startswith("pending: core 1: low compaction; type the minimum of a single result")
+    assert verdict(typed).startswith("pending: core 1: low compaction; on Limits, type the minimum")
     assert verdict(limit(typed, "compaction", low=92, floor="none")) == "pass"
     assert verdict(limit(with_cores(91, 92, 92, 92), "compaction", low=92)) == "fail: mean compaction"
+
+
+def test_one_slip_does_not_pass_a_lots_mean(verdict):
+    assert "core 4: compaction is far from the others" in verdict(with_cores(91, 91, 91, 99))
+    typed = put(sound(), "core", "thickness", [44, 45, 43, 145])
+    assert "core 4: thickness is far from the others" in verdict(typed)
+    assert verdict(put(typed, "core", "reason", [None, None, None, "Over a trench"])) == "pass"
+    assert verdict(put(sound(), "core", "thickness", [50, 50, 50, 145])) == "pass"
+    typed = put(sound(), "sample", "binder", [4.5, 4.5, 4.5, 6.5])
+    assert "sample 4: binder is far from the others" in verdict(typed, level_Pb="lot")
 
 
 def test_a_mean_fails_only_once_its_tests_are_all_there(verdict):
@@ -261,6 +289,9 @@ def test_a_stray_holds_its_lot_only_if_the_verdict_rests_on_it(verdict):
     held = "not checked: sample 1: a result is far from the others of its set (Specimens row 5)"
     assert verdict(put(sound(), "specimen", "corrected", [74, 7.6, 7.3])) == held
     assert verdict(put(sound(), "specimen", "corrected", [20, 12, 12.3])) == "pass"
+    paid = {"schedule": "own", "combined_by": "lowest", "basis_stability": "PWL"}
+    for terms in (paid | {"step_basis": ["PWL"], "step_pay": [100]}, {"least_pwl_stability": 50}):
+        assert verdict(put(sound(), "specimen", "corrected", [20, 12, 12.3]), **terms) == held
     assert verdict(put(sound(), "specimen", "corrected", [3, 7.6, 7.3])) == "fail: sample 1: stability"
     assert verdict(repeat(put(sound(), "specimen", "corrected", [74, 7.6, 7.3]), stability=12)) == "pass"
 
@@ -289,17 +320,28 @@ SPOILERS = [
         "not checked: sample 1: the typed Gmb",
     ),
     (changed("specimen", load=7, height=63.5), "not checked: sample 1: the corrected stability does not"),
+    (changed("specimen", load=5), "not checked: sample 1: the corrected stability is far above the load"),
+    (
+        changed("specimen", 2, name="a"),
+        "not checked: sample 1: this specimen is typed twice (Specimens row 7)",
+    ),
+    (changed("specimen", void="No"), "not checked: sample 1: write why the specimen is void"),
+    (changed("specimen", void=0), "not checked: sample 1: write why the specimen is void, or clear"),
+    (changed("core", status="void", reason=" - "), "not checked: core 1: give the reason"),
+    (changed("sample", sieve_4=93.5, sieve_5=97.5), "not checked: sample 1: more passes a smaller sieve"),
+    (changed("sample", status="agency"), "pending: type the tonnes on Lots, because a void or agency"),
+    (changed("lot", tonnes=1.85), "not checked: only 1.85 t; correct the tonnes"),
     (changed("specimen", height=95), "not checked: sample 1: the limits are for 4-inch"),
-    (changed("specimen", 1, name="A"), "not checked: sample 1: the same specimen"),
-    (changed("specimen", label="7"), "not checked: Specimens row 5 names no sample"),
+    (changed("specimen", 1, name="A"), "not checked: sample 1: this specimen is typed twice"),
+    (changed("specimen", label="7"), "not checked: Specimens row 5 has a sample that is not on"),
     (changed("core", density=2335), "not checked: core 1: impossible Gmb"),
     (changed("sample", sieve_4=101), "not checked: sample 1: impossible grading"),
     (changed("sample", status="ok"), "not checked: sample 1: choose a status"),
-    (changed("sample", date="5/5/25"), "not checked: sample 1: the date is not a date"),
+    (changed("sample", date="5/5/25"), "not checked: sample 1: the date is text"),
     (changed("lot", date=LATER), "not checked: sample 1: dated before its lot"),
-    (changed("lot", date=None), "not checked: the lot needs its date"),
-    (changed("lot", date=START - dt.timedelta(1)), "not checked: no revision of the mix was in force"),
-    (changed("lot", mix="Wear*"), "not checked: the lot needs a mix"),
+    (changed("lot", date=None), "not checked: type the lot's date"),
+    (changed("lot", date=START - dt.timedelta(1)), "not checked: the lot's date is before the first"),
+    (changed("lot", mix="Wear*"), "not checked: choose a mix"),
     (changed("lot", tonnes="1200 t"), "not checked: the tonnage is not a number"),
     (changed("specimen", flow=None), "pending: sample 1: no flow (Specimens row 5)"),
     (changed("specimen", corrected=None, dial=400), "pending: sample 1: the load needs"),
@@ -323,7 +365,7 @@ def test_a_test_of_no_known_lot_lets_none_pass(workbook, unit, lot):
     typed.rows[unit].append(typed.rows[unit][0] | {"lot": lot})
     first, second = workbook.fill(typed)["lot_verdict"]
     assert first == "fail: sample 1: stability"
-    assert re.fullmatch(rf"not checked: {unit.capitalize()}s row \d+ names no lot of the Lots sheet", second)
+    assert re.fullmatch(rf"not checked: {unit.capitalize()}s row \d+ has a lot that is not on Lots", second)
 
 
 def test_two_lots_of_one_name_are_both_held(workbook):
@@ -334,7 +376,9 @@ def test_two_lots_of_one_name_are_both_held(workbook):
 
 def test_an_entry_below_a_sheet_stops_every_verdict(workbook):
     workbook.fill(sound()).type({("Cores", 5000, cells_of(workbook.book, "core_density")[0][2]): 2.1})
-    assert set(workbook["lot_verdict"]) == {"not checked: Cores ends at row 25, but has entries below"}
+    assert set(workbook["lot_verdict"]) == {
+        "not checked: Cores ends at row 25, but something is typed below it"
+    }
 
 
 @pytest.mark.parametrize(
@@ -359,7 +403,9 @@ def test_an_entry_below_a_sheet_stops_every_verdict(workbook):
 def test_a_limit_that_cannot_be_meant_is_refused(workbook, result, figures):
     workbook.fill(limit(sound(), result, **figures))
     assert workbook["limit_state"][-1].startswith("refused: ")
-    assert all(re.fullmatch(r"not checked: .*Limits row \d is refused", v) for v in workbook["lot_verdict"])
+    assert all(
+        re.fullmatch(r"not checked: .*Limits row \d has a mistake", v) for v in workbook["lot_verdict"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -380,6 +426,8 @@ def test_a_limit_that_cannot_be_meant_is_refused(workbook, result, figures):
         ({"every_core": "500 t"}, "the tonnes for cores"),
         ({"schedule": "own"}, "Pay must say which results are paid"),
         ({"schedule": "own", "combined_by": "weights", "basis_Va": "PWL", "weight_Va": 1}, "add up to 100"),
+        ({"step_basis": ["PWL"], "step_pay": [55]}, 'a schedule is typed on Pay; choose "own"'),
+        ({"sieves": [0.075, 0.15]}, "from the largest to the smallest"),
         ({"pay_reject": 0.8}, "Rejected under"),
     ],
 )
@@ -509,7 +557,7 @@ def test_pay_by_weighted_pwl(workbook):
     assert workbook.fill(typed, schedule="Florida 334")["lot_pay"] == pytest.approx([expected], abs=0.006)
     assert workbook.fill(typed, schedule="Florida 334", pay_cap=95)["lot_pay"] == [95]
     assert workbook.fill(typed, schedule="Florida 334", pay_reject=99)["lot_verdict"] == [
-        "fail: pay at the reject level"
+        "fail: pay is under the reject level"
     ]
 
 
@@ -526,7 +574,7 @@ def test_pay_by_deviation_matches_ufgs(workbook, voids, deviation, pay):
     typed = limit(with_voids(sound(1), voids), "air voids", low=2)
     assert workbook.fill(typed, schedule="UFGS air voids")["lot_pay"] == [pay]
     assert workbook.line("Lot sheet", "Air voids") == ["deviation", deviation, pay]
-    assert workbook["lot_verdict"] == ["pass" if pay else "fail: pay at the reject level"]
+    assert workbook["lot_verdict"] == ["pass" if pay else "fail: pay is under the reject level"]
 
 
 OWN_SCHEDULE = {
@@ -568,7 +616,7 @@ def test_the_period_report_adds_up_lots_and_tonnes(workbook):
     put(typed, "lot", "decision", ["accepted", "accepted", "rejected"])
     assert workbook.fill(typed)["lot_paid"] == ["give a reason", 1100, 0]
     typed.rows["lot"][0]["note"] = "Left in place"
-    assert workbook.fill(typed, schedule="Florida 334")["lot_paid"][0] == "decide the pay"
+    assert workbook.fill(typed, schedule="Florida 334")["lot_paid"][0] == "type the pay"
     typed.rows["lot"][0]["agreed"] = 80
     earlier = {"earlier_accepted_lots": 5, "earlier_accepted_tonnes": 6000, "earlier_accepted_paid": 6100}
     workbook.fill(typed, **earlier, view_period_from=START + dt.timedelta(1))
@@ -681,6 +729,14 @@ def test_the_blank_template_shows_no_error_and_no_verdict(workbook):
 def test_two_thousand_specimens_take_under_half_of_version_1s_formulas():
     cells = (cell for sheet in qc_book().sheets for cell in sheet.cells.values())
     assert sum(isinstance(cell.content, Formula) for cell in cells) <= 133_874 / 2
+
+
+def test_the_longest_formulas_fit_a_cell_in_the_last_row_of_the_largest_workbook():
+    """LibreOffice saves each cell's own text, whose row numbers grow."""
+    for sheet in qc_book(rows=20).sheets:
+        for box in sheet.filled:
+            formula = CellFormula(sheet.cells[box[:2]].content.text, sheet.name, *box[:2])
+            assert len(formula.at(MOST_ROWS, box.left)) < 8192, box.address(sheet.name)
 
 
 def columns_of(found, sheet="Specimens"):

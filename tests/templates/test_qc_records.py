@@ -55,12 +55,26 @@ def test_a_workbook_that_has_lost_a_term_is_refused(filled, tmp_path):
         read_records(tmp_path / "altered.xlsx")
 
 
+def test_a_limit_typed_over_on_the_hidden_lists_is_not_believed(filled, tmp_path):
+    book = openpyxl.load_workbook(filled)
+    for row in book["Lists"].iter_rows():
+        for at, cell in enumerate(row):
+            if str(cell.value).endswith(" Va") and row[at + 2].value == 5:
+                row[at + 2].value = row[at + 4].value = 6
+    book.save(tmp_path / "altered.xlsx")
+    assert read_records(tmp_path / "altered.xlsx").lots[3].verdict == "fail: sample 2: air voids"
+    del book["Seal"]
+    book.save(tmp_path / "altered.xlsx")
+    with pytest.raises(InputError, match="limits cannot be trusted"):
+        carried_on(tmp_path / "altered.xlsx", ())
+
+
 def test_entries_below_a_sheet_hold_every_lot_and_are_carried_on(filled, tmp_path):
     book, (_, box) = openpyxl.load_workbook(filled), SavedTemplate(filled).place("core_lot")
     for cell in book["Cores"][5][:13]:
         book["Cores"].cell(box.bottom + 2, cell.column).value = "9" if cell.column == 2 else cell.value
     book.save(over := tmp_path / "over.xlsx")
-    held = f"not checked: Cores ends at row {box.bottom + 1}, but has entries below"
+    held = f"not checked: Cores ends at row {box.bottom + 1}, but something is typed below it"
     assert {(lot.verdict, lot.pay) for lot in read_records(over).lots} == {(held, None)}
     assert "Spec result" not in mixsheet.score(over, model="none")
     assert Judged(carried_on(over, ()))["lot_verdict"][0] == "pass"

@@ -24,10 +24,16 @@ Kind = Literal[
     "results repeated",
     "entry changed",
     "entry deleted",
-    "failure lifted",
+    "no longer fails",
+    "changed after the decision",
     "status or decision typed",
 ]
 
+OF_LAYOUT = (
+    *("sheet missing", "rows or columns moved", "name changed"),
+    *("formula changed", "fixed cell changed", "typed outside the inputs"),
+)
+OF_VERDICTS = ("no longer fails", "changed after the decision")
 EMPTY = "empty"
 
 
@@ -59,6 +65,7 @@ class CheckReport:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     changes: list[VerdictChange] = field(default_factory=list)
+    is_compared: bool = False  # With an earlier copy.
 
 
 def shown(value: Stored) -> str:

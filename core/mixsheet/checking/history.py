@@ -6,8 +6,8 @@ from itertools import islice
 
 from mixsheet.checking.findings import EMPTY, Finding, Kind, Stored, shown
 from mixsheet.checking.record import OriginalSheet
-from mixsheet.checking.repeats import label
 from mixsheet.checking.saved import SavedSheet, same
+from mixsheet.templates.labels import label
 from mixsheet.templates.seal import Tests
 from mixsheet.wording import listed
 from mixsheet.xlsx.addresses import Box, address
@@ -65,9 +65,9 @@ def changed_rows(log: Tests, earlier: SavedSheet, saved: SavedSheet) -> Iterator
             for column, value in was.items():
                 yield from _difference(saved.name, (number, column), value, now.get(column))
             yield from _newly_decided(log, saved.name, number, was, now)
-    if not log.parts:  # A new test may well be a retest, but a new lot comes undecided.
-        for number, row in new.items():
-            yield from _newly_decided(log, saved.name, number, {}, row)
+    # A test that comes already void, or repeated, can hide a failure that no earlier copy showed.
+    for number, row in new.items():
+        yield from islice(_newly_decided(log, saved.name, number, {}, row), 1)
     for number, row in old.items():
         cells = Box(number, min(row), number, max(row)).address()
         name = ", ".join(shown(row[column]) for column in names if column in row) or "entries"
@@ -95,7 +95,7 @@ def _pair(old: dict[int, Row], new: dict[int, Row], key: Key, least: float) -> I
         waiting[key(number, row)][number] = row
     for number, was in list(old.items()):
         candidates = waiting[key(number, was)]
-        nearest = [number] * (number in candidates) + list(islice(candidates, _CANDIDATES))
+        nearest = [*({number} & candidates.keys()), *islice(candidates, _CANDIDATES)]
         shares = {
             at: sum(same(v, candidates[at].get(c)) for c, v in was.items()) / len(was) for at in nearest
         }
@@ -110,37 +110,8 @@ def added_readings(log: Tests, earlier: SavedSheet, saved: SavedSheet) -> Iterat
     before, now = _readings(log, earlier), _readings(log, saved)
     if grown := dict.fromkeys(key[0] for key, count in before.items() if now[key] > count):
         yield (
-            f"{saved.name}: earlier sets have gained further readings of what they already had, which moves "
-            f"their means. They are: {listed([', '.join(names) for names in grown])}."
-        )
-
-
-def voided_on_arrival(log: Tests, earlier: SavedSheet, saved: SavedSheet) -> Iterator[str]:
-    """Note the new tests that came already void. No verdict ever showed their results."""
-    if not (log.parts and log.guarded_columns):
-        return
-    names, column = [*log.set_columns, *log.row_columns], log.guarded_columns[0]
-    # A specimen has no status: any reason in that column voids it.
-    is_specimen = bool(log.row_columns)
-
-    def name(row: Row) -> str:
-        return ", ".join(filter(None, (label(row.get(at)) for at in names)))
-
-    def is_void(row: Row) -> bool:
-        return bool(label(row.get(column))) if is_specimen else label(row.get(column)) == "VOID"
-
-    known = Counter(map(name, _rows(log.box, earlier).values()))
-    rows, found = _rows(log.box, saved), []
-    known.subtract(name(row) for row in rows.values() if not is_void(row))
-    for number, row in sorted(rows.items()):
-        if is_void(row):
-            known[name(row)] -= 1
-            if known[name(row)] < 0:
-                found.append(f"row {number + 1} ({name(row)})")
-    if found:
-        yield (
-            f"{saved.name}: new tests came already void, so no verdict counts them. Read their results and "
-            f"reasons: {listed(found)}."
+            f"{saved.name}: results were added to these earlier sets, which changes their means: "
+            f"{listed([', '.join(names) for names in grown])}."
         )
 
 

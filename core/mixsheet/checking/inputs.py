@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mixsheet.checking.findings import CheckReport, Finding, shown, stretches
 from mixsheet.checking.record import OriginalSheet, Record, Returned
 from mixsheet.checking.saved import SavedSheet, same
-from mixsheet.templates.seal import LIMIT_MARK
+from mixsheet.templates.marks import LIMIT_MARK
 from mixsheet.wording import listed
 from mixsheet.xlsx.addresses import Place, address
 
@@ -65,10 +65,10 @@ def check_limits(
                 Finding("limit changed", saved.name, address(*place), shown(was), saved.content(place))
             )
     if trusted:
-        typed = listed([f"{address(*place)} = {saved.content(place)}" for place in trusted], ", ", _LISTED)
+        cells = listed([box.address() for box in stretches(trusted)], ", ", _LISTED)
         report.notes.append(
-            f"{saved.name}: limits and targets that were left open have been typed ({typed}). Read them, or "
-            "check --against a copy in which the laboratory typed them."
+            f"{saved.name}: limits or targets were typed after mixsheet made the workbook ({cells}). If you "
+            "did not type them, compare them with the contract."
         )
 
 
@@ -89,4 +89,4 @@ def check_computed_inputs(original: OriginalSheet, saved: SavedSheet, report: Ch
 
 def _random_inputs(saved: SavedSheet, places: set[Place]) -> Iterator[Finding]:
     for box in stretches(places):
-        yield Finding("random input", saved.name, box.address(), "for a measurement", saved.content(box[:2]))
+        yield Finding("random input", saved.name, box.address(), "", saved.content(box[:2]))

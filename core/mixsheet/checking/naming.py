@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from mixsheet.checking.findings import EMPTY, Finding
 from mixsheet.checking.record import Record, Returned
-from mixsheet.checking.repeats import label
-from mixsheet.templates.seal import INPUT_MARK, LIMIT_MARK
+from mixsheet.templates.labels import label, words
+from mixsheet.templates.marks import INPUT_MARK, LIMIT_MARK
 from mixsheet.xlsx.addresses import Box, Place
 from mixsheet.xlsx.values import EPOCH
 
@@ -44,12 +44,12 @@ class Namer:
         sheet, place = finding.sheet, box[:2]
         if finding.kind == "entry deleted" and finding.now != EMPTY:
             return finding  # A whole row, in the earlier copy's place.
-        words = [
+        parts = [
             "" if of_revision else self._row(sheet, place),
             self._column(sheet, place) if box.width == 1 else "",
         ]
         was, now = (self._dated(sheet, place, text) for text in (finding.was, finding.now))
-        return replace(finding, was=was, now=now, about=": ".join(filter(None, words)))
+        return replace(finding, was=was, now=now, about=": ".join(filter(None, parts)))
 
     def _dated(self, sheet: str, place: Place, text: str) -> str:
         if _SERIAL.fullmatch(text) and any(on == sheet and box.holds(*place) for on, box in self._dates):
@@ -61,8 +61,7 @@ class Namer:
         original, saved = self._record.sheets[sheet], self._book.sheet(sheet)
         value = None if place in original.roles else original.values.get(place)
         value = value or (saved.values.get(place) if saved else None)
-        text = f"{value:.12g}" if isinstance(value, float) else " ".join(str(value or "").split())
-        return _BRACKETS.sub("", self._dated(sheet, place, text))
+        return _BRACKETS.sub("", self._dated(sheet, place, words(value)))
 
     def _row(self, sheet: str, place: Place) -> str:
         """Return the labels of a row of tests, such as "lot L1, sample 2"."""

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from mixsheet.checking.saved import SavedSheet
 from mixsheet.errors import InputError
+from mixsheet.templates.marks import EXTENT_MARK, INPUT_MARK, KIND_MARK, LIMIT_MARK
 from mixsheet.templates.seal import SEAL_SHEET, SEAL_VERSION, Role, Tests, digest, sealed_text
 from mixsheet.xlsx.addresses import Box, Place
 from mixsheet.xlsx.formula_text import CellFormula
@@ -117,7 +118,7 @@ class Returned:
         )
 
 
-_TEMPLATE_MARKS = ("mixsheet_template", "mixsheet_input_", "mixsheet_limit_", "mixsheet_extent_", "qc_")
+_TEMPLATE_MARKS = (KIND_MARK, INPUT_MARK, LIMIT_MARK, EXTENT_MARK, "qc_")
 
 
 def _is_sane(sheets: dict[str, OriginalSheet], tests: list[Tests]) -> bool:

@@ -4,8 +4,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from mixsheet.checking.findings import Finding, Stored
+from mixsheet.checking.findings import Finding
 from mixsheet.checking.saved import SavedSheet
+from mixsheet.templates.labels import label
 from mixsheet.templates.seal import Tests
 from mixsheet.xlsx.addresses import Box
 
@@ -15,11 +16,6 @@ BY_CHANCE = 1e-4
 _USUAL_ODDS = 8
 
 Readings = tuple[tuple[float | None, ...], ...]
-
-
-def label(value: Stored) -> str:
-    """A name, whatever its case or spacing, and whether or not it is stored as a number."""
-    return f"{value:.12g}" if isinstance(value, float) else " ".join(str(value or "").upper().split())
 
 
 def repeated_results(tests: Tests, saved: SavedSheet) -> Iterator[Finding]:
@@ -39,9 +35,7 @@ def repeated_results(tests: Tests, saved: SavedSheet) -> Iterator[Finding]:
                     if not reported[rows[0]].issuperset(columns):
                         reported[rows[0]].update(columns)
                         source = f"the same as {_cells(first, columns)}"
-                        yield Finding(
-                            "results repeated", saved.name, _cells(rows, columns), "for new results", source
-                        )
+                        yield Finding("results repeated", saved.name, _cells(rows, columns), "", source)
 
 
 def _sets(tests: Tests, saved: SavedSheet) -> list[list[int]]:

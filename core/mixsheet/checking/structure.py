@@ -7,7 +7,7 @@ from functools import cache
 from mixsheet.checking.findings import EMPTY, Finding, Kind, shown, stretches
 from mixsheet.checking.record import OriginalSheet, Record, Returned
 from mixsheet.checking.saved import SavedSheet, as_typed, same
-from mixsheet.templates.seal import EXTENT_MARK
+from mixsheet.templates.marks import EXTENT_MARK
 from mixsheet.xlsx.addresses import Box, Place, address
 from mixsheet.xlsx.formula_text import CellFormula
 from mixsheet.xlsx.package import DefinedName
@@ -24,7 +24,7 @@ def moved_sheets(record: Record, book: Returned) -> dict[str, Finding]:
         saved = book.sheet(sheet)
         # Only the name was changed, if the cells still are where they were.
         if saved and any(changed_cells(record.sheets[sheet], saved, ())):
-            now = f"cells {after.address()}; nothing on this sheet can be vouched for until that is undone"
+            now = f"cells {after.address()}; undo that, or this sheet cannot be checked"
             found[sheet] = Finding("rows or columns moved", sheet, "", f"cells {before.address()}", now)
     return found
 

@@ -1,59 +1,78 @@
 """The lots of a QC workbook whose verdict or pay is not what it was in an earlier copy."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 from mixsheet.checking.findings import CheckReport, Finding, VerdictChange
 from mixsheet.checking.record import Record, Returned
-from mixsheet.checking.repeats import label
 from mixsheet.checking.saved import same_shown
-from mixsheet.marshall.verdict import FAIL
+from mixsheet.marshall.verdict import FAIL, PASS
+from mixsheet.templates.labels import label, words
 from mixsheet.xlsx.addresses import address
 from mixsheet.xlsx.calculate import Calculation
+
+_COLUMNS = ("verdict", "lot", "mix", "pay", "laid", "decision")
+
+
+class _Lot(NamedTuple):
+    """`verdict` ends with the pay. `tonnes` is "" while the lot has no verdict that it could be paid on."""
+
+    cell: str
+    name: str
+    verdict: str
+    tonnes: str = ""
+    is_decided: bool = False
 
 
 def compare_verdicts(
     record: Record, book: Returned, calculation: Calculation | None, earlier: Returned, report: CheckReport
 ) -> None:
-    """Put the changes first in the report. A failed lot that no longer fails is a finding, however honest."""
+    """Put the changes first in the report. Those of a failed or decided lot are findings, however honest."""
     if not (target := record.target("qc_lot_verdict")):
         return
-    sheet, box = target
+    sheet = target[0]
     before = earlier.sheet(sheet)
-    was = _lots(record, earlier, None if before and before.has_results else Calculation(earlier.path))
-    now, findings = _lots(record, book, calculation), []
-    for key, (_, name, verdict) in was.items():
-        row, _, current = now.get(key, (None, "", "no such lot"))
-        if same_shown(verdict, current):
+    old = _lots(record, earlier, None if before and before.has_results else Calculation(earlier.path))
+    new, findings = _lots(record, book, calculation), []
+    for key, lot in old.items():
+        current = new.get(key, _Lot("", "", "no such lot"))
+        was, now = lot.verdict, current.verdict
+        if lot.tonnes and current.tonnes and lot.tonnes != current.tonnes:
+            was, now = f"{was}, {lot.tonnes}", f"{now}, {current.tonnes}"
+        if same_shown(was, now):
             continue
-        report.changes.append(VerdictChange(name, verdict, current))
-        if verdict.startswith(FAIL) and not current.startswith(FAIL):
-            cell = "" if row is None else address(row, box.left)
-            findings.append(Finding("failure lifted", sheet, cell, verdict, current, name))
+        report.changes.append(VerdictChange(lot.name, was, now))
+        if was.startswith(FAIL) and not now.startswith(FAIL):
+            findings.append(Finding("no longer fails", sheet, current.cell, was, now, lot.name))
+        elif lot.is_decided:
+            findings.append(Finding("changed after the decision", sheet, current.cell, was, now, lot.name))
     report.findings[:0] = findings
 
 
-def _lots(record: Record, book: Returned, calculation: Calculation | None) -> dict[Any, tuple[int, str, str]]:
-    """Return each lot's row, name and verdict: as calculated, or else as saved."""
-    columns = {key: record.target(f"qc_lot_{key}") for key in ("verdict", "lot", "mix", "pay")}
-    assert columns["verdict"]
-    sheet, box = columns["verdict"]
+def _lots(record: Record, book: Returned, calculation: Calculation | None) -> dict[Hashable, _Lot]:
+    """Return the lots as calculated, or else as saved."""
+    targets = {key: target for key in _COLUMNS if (target := record.target(f"qc_lot_{key}"))}
+    sheet, box = targets["verdict"]
     saved = book.sheet(sheet)
     if not saved or not (calculation or saved.has_results):
         return {}
-    cell: Callable[[int, int], Any] = (
-        (lambda row, column: calculation.value(sheet, row, column))
-        if calculation
-        else (lambda row, column: saved.values.get((row, column)))
-    )
-    found = {}
+    found: dict[Hashable, _Lot] = {}
     last = box.bottom if calculation else max(row for row, _ in saved.values)
     for row in range(box.top, last + 1):
-        verdict, lot, mix, pay = (target and cell(row, target[1].left) for target in columns.values())
-        if verdict:
-            # In version 1, which has no pay, two mixes may use one label.
-            key = label(lot) if columns["pay"] else (label(lot), label(mix))
-            name = f"{lot:.12g}" if isinstance(lot, float) else lot
-            words = f"{verdict} (pay {pay:.2f} %)" if isinstance(pay, float) else str(verdict)
-            found[key] = (row, f"lot {name} of {mix}", words)
+        cells: dict[str, Any] = {
+            key: calculation.value(sheet, row, own.left) if calculation else saved.values.get((row, own.left))
+            for key, (_, own) in targets.items()
+        }
+        verdict, lot, mix, pay, tonnes, decision = map(cells.get, _COLUMNS)
+        if not verdict:
+            continue
+        is_payable = isinstance(tonnes, float) and (decision or str(verdict).startswith((PASS, FAIL)))
+        # In version 1, which has no pay, two mixes may use one label.
+        found[label(lot) if "pay" in targets else (label(lot), label(mix))] = _Lot(
+            address(row, box.left),
+            f"lot {words(lot)} of {words(mix)}",
+            f"{verdict} (pay {pay:.2f} %)" if isinstance(pay, float) else str(verdict),
+            f"{tonnes:,.10g} t" if is_payable else "",
+            bool(decision),
+        )
     return found

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from mixsheet.checking import appearance, history, inputs, structure
-from mixsheet.checking.findings import CheckReport, Finding
+from mixsheet.checking.findings import OF_LAYOUT, CheckReport, Finding
 from mixsheet.checking.naming import Namer
 from mixsheet.checking.record import Record, Returned
 from mixsheet.checking.repeats import repeated_results
@@ -47,7 +47,7 @@ def check(
 
 
 def _compare(book: Returned, earlier: Returned | None) -> CheckReport:
-    report = CheckReport()
+    report = CheckReport(is_compared=earlier is not None)
     record = _trusted_record(book, earlier, report)
     if record is None:
         return report
@@ -56,6 +56,9 @@ def _compare(book: Returned, earlier: Returned | None) -> CheckReport:
     _check_cells(record, book, earlier, moved, report)
     _check_results(record, book, earlier, moved, report)
     calculation = _check_appearance(record, book, moved, report)
+    if moved and book.record and book.record.digest != record.digest:
+        # Another size or release differs in hundreds of its own cells, and "other template" says it all.
+        report.findings = [finding for finding in report.findings if finding.kind not in OF_LAYOUT]
     report.findings = Namer(record, book).findings(report.findings)
     if earlier:
         compare_verdicts(record, book, calculation, earlier, report)
@@ -63,8 +66,8 @@ def _compare(book: Returned, earlier: Returned | None) -> CheckReport:
         report.notes.append(f"These sheets were added, and are not checked: {', '.join(added)}.")
     if earlier is None:
         report.notes.append(
-            "Changed or deleted measurements, and a workbook made anew with other limits, show only "
-            "--against the copy that you sent or last received."
+            "This file alone cannot show changed results or changed terms. Before you accept a lot, add "
+            "--against with the copy that you sent or last accepted."
         )
     return report
 
@@ -98,7 +101,7 @@ def _trusted_record(book: Returned, earlier: Returned | None, report: CheckRepor
     if book.record is None:
         now = "missing or edited" + ("" if earlier else "; nothing else can be checked without --against")
         report.findings.append(
-            Finding("record altered", SEAL_SHEET, "", "the template's record of itself", now)
+            Finding("record altered", SEAL_SHEET, "", "mixsheet's record of the template", now)
         )
     elif record and record.digest != book.record.digest:
         was, now = (f"template {one.digest[:8]}" for one in (record, book.record))
@@ -135,7 +138,6 @@ def _check_results(
             report.findings += history.changed_entries(original, logs, before, saved)
             for log in logs:
                 report.notes += history.added_readings(log, before, saved)
-                report.notes += history.voided_on_arrival(log, before, saved)
         for tests in logs if name in moved else tables:
             report.findings += repeated_results(tests, saved)
 

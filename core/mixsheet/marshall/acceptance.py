@@ -58,6 +58,12 @@ SENSIBLE_TOLERANCES = {"Pb": (0.05, 1.5), "Va": (0.2, 3), "sieve": (0.3, 15)}
 POSSIBLE_COMPACTION = {"Gmm": (70, 100), "Gmb": (72, 106)}
 # mixsheet's own figure: a test dated longer after its lot's first day needs a reason.
 USUAL_DAYS = 90
+# Also mixsheet's own. A smaller lot is more likely a slip: some computers read 1.850 t as 1.85.
+LEAST_TONNES = 10
+# Without a height or a volume, a correction may add this much to a load: the ratio for 55.6 mm (ASTM D6927).
+MOST_UNEXPLAINED_RATIO = 1.25
+# What people type in a cell for a reason when they have none.
+NO_REASONS = ("-", "--", "–", ".", "0", "x", "n", "no", "na", "n/a", "nil", "none", "false", "ok", "y", "yes")
 
 
 def outside(value: Expr, least: Expr, most: Expr) -> Expr:
@@ -112,9 +118,23 @@ def strays_from_its_set(key: str, value: Expr, mean: Expr, count: Expr) -> Expr:
     return is_stray(key, value, mean_of_others(value, mean, count))
 
 
-def gmm_strays_from_its_lot(gmm: Expr, mean: Expr, count: Expr) -> Expr:
-    """Return whether a sample's Gmm is too far from the lot's others: twice what replicates may differ."""
-    return above(absolute(gmm - mean_of_others(gmm, mean, count)), 2 * ABSOLUTE["Gmm"])
+def strays_from_its_lot(key: str, value: Expr, mean: Expr, count: Expr) -> Expr:
+    """Return whether a Gmm, binder content, compaction or thickness is too far from the lot's others.
+
+    The allowances are mixsheet's own. For Gmm and binder they are twice what replicates may differ.
+
+    >>> worked(strays_from_its_lot("thickness", const(145), const((44 + 45 + 43 + 145) / 4), const(4)))
+    1.0
+    """
+    others = mean_of_others(value, mean, count)
+    fixed = {"Gmm": 2 * ABSOLUTE["Gmm"], "Pb": 2 * ABSOLUTE["Pb"], "compaction": 6.0}
+    return above(absolute(value - others), others / 2 if key == "thickness" else fixed[key])
+
+
+def passes_its_lot(value: Expr, mean: Expr, count: Expr, least: Expr, most: Expr) -> Expr:
+    """Return whether a lot's mean keeps its limits only because of one value."""
+    others = mean_of_others(value, mean, count)
+    return all_of(outside(others, least, most), negation(outside(mean, least, most)))
 
 
 def compaction(core: Expr, reference: Expr) -> Expr:

@@ -13,6 +13,7 @@ from mixsheet.sheets.summary import Section
 from mixsheet.tables.choices import Choices
 from mixsheet.tables.read import table_from_rows
 from mixsheet.tables.table import Table
+from mixsheet.templates.marks import KIND_MARK
 from mixsheet.wording import listed
 
 _MOST_PRINTED = 8
@@ -80,6 +81,6 @@ def _is_template(path: Path) -> bool:
     """Look for a template's mark without loading the templates, which most runs do not need."""
     try:
         with zipfile.ZipFile(path) as package, package.open("xl/workbook.xml") as workbook:
-            return b'"mixsheet_template"' in workbook.read(2**24)
+            return f'"{KIND_MARK}"'.encode() in workbook.read(2**24)
     except Exception:
         return False  # The reader of tables says what is wrong with it.

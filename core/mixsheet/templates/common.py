@@ -1,13 +1,6 @@
 """What every template shares: marked inputs, locked formulas, hidden workings and an instructions sheet.
 
-Defined names say what is what, and follow the cells when rows or sheets move:
-
-    mixsheet_template, mixsheet_template_version   the cells that hold its kind and its format's version
-    mixsheet_input_KEY                             cells for measurements, choices and words
-    mixsheet_limit_KEY                             cells that decide what passes
-    mixsheet_helper_KEY                            the first cell of a hidden sheet of our own
-
-Every other cell is locked, and is what mixsheet wrote.
+Every cell but the inputs is locked, and is what mixsheet wrote.
 """
 
 import re
@@ -35,12 +28,10 @@ from mixsheet.sheets.layout import (
     address,
 )
 from mixsheet.templates.formulas import first_that_holds
-from mixsheet.templates.seal import INPUT_MARK, LIMIT_MARK, Tests, seal
+from mixsheet.templates.marks import HELPER_MARK, INPUT_MARK, KIND_MARK, LIMIT_MARK, VERSION_MARK
+from mixsheet.templates.seal import Tests, seal
 
 COURSES = ("wearing", "binder", "base")
-KIND_MARK = "mixsheet_template"
-VERSION_MARK = "mixsheet_template_version"
-HELPER_MARK = "mixsheet_helper_"
 
 INPUT_TAB = "#E6B800"
 
@@ -218,5 +209,5 @@ def _padded(values: Sequence[Any], length: int) -> list[Any]:
 
 _LOCKS = (
     "The other cells are formulas, locked against accidents. There is no password and there are no macros. "
-    "Paste values only, and copy rather than cut: cutting a cell drags its formulas along."
+    "Copy, and paste values only. Do not cut a cell: that damages the formulas that read it."
 )

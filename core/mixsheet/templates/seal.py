@@ -11,6 +11,8 @@ from operator import itemgetter
 from typing import Any, Literal
 
 from mixsheet.sheets.layout import Book, Content, Formula, Sheet
+from mixsheet.templates.marks import EXTENT_MARK, HELPER_MARK, LIMIT_MARK
+from mixsheet.templates.marks import INPUT_MARK as INPUT_MARK
 from mixsheet.xlsx.addresses import Box, address
 from mixsheet.xlsx.formula_text import runs
 from mixsheet.xlsx.package import DefinedName
@@ -18,10 +20,7 @@ from mixsheet.xlsx.values import Moment, plain, serial_date
 
 SEAL_SHEET = "Seal"
 SEAL_VERSION = 1
-SEAL_MARK = "mixsheet_helper_seal"
-EXTENT_MARK = "mixsheet_extent_"
-INPUT_MARK = "mixsheet_input_"
-LIMIT_MARK = "mixsheet_limit_"
+SEAL_MARK = f"{HELPER_MARK}seal"
 # Each piece ends in this sign, so that no program trims its spaces.
 PIECE_END = "|"
 

@@ -11,8 +11,9 @@ from mixsheet.marshall.gradation import bands
 from mixsheet.marshall.specifications import Specification
 from mixsheet.marshall.verdict import PASS
 from mixsheet.models.predictor import Predictor
+from mixsheet.templates.labels import label
 from mixsheet.templates.qc.catalogue import title_of
-from mixsheet.templates.qc.entries import KIND, Entries, Row, label, noted
+from mixsheet.templates.qc.entries import KIND, Entries, Row, noted
 from mixsheet.templates.qc.lots import DECISIONS
 from mixsheet.templates.qc.period import TOTALS
 from mixsheet.templates.qc.predictions import further_inputs, input_heading

@@ -24,7 +24,7 @@ def write_charts(frame: Frame) -> None:
         for ledger, points in ((frame.samples, SAMPLES), (frame.cores, CORES))
         for count in [f'COUNTIF({ledger.whole("shown")},">0")']
     )
-    rest = "Choose an earlier date for any others. Void, replaced and doubtful tests are left out."
+    rest = "For older tests, type the dates. Void, replaced and doubtful tests are left out."
     flow.note(Formula(f'"The latest "&{samples_of}&" samples and "&{cores_of}&" cores. {rest}"'), 2)
     data = frame.template.helper_sheet("Chart workings")
     samples = _Plot(frame, data, frame.samples, SAMPLES, 0)

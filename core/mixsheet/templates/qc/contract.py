@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from mixsheet.marshall.units import UNITS
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import TEXT_ENTRY, Entry, choice_entry, number_entry
-from mixsheet.sheets.layout import Box, Content, Formula, Value, quote_text
+from mixsheet.sheets.layout import Box, Content, Formula, Value, absolute, quote_text
 from mixsheet.templates.common import Template
-from mixsheet.templates.qc.ledger import Branches, beyond, named
+from mixsheet.templates.qc.ledger import Branches, beyond, has_text, named, rises
 from mixsheet.templates.qc.results import KINDS, OF_LOTS, RESULTS, SIEVES, VERIFIED, WITH_PWL
 from mixsheet.wording import capitalised
 
@@ -87,15 +87,15 @@ class Contract(Form):
             )
             self.sizes[kind] = named(self.template, f"{kind}_size", size)
         self.sizes["quotient"] = self.sizes["force"]
-        note = "Only for dial readings. In the unit of stability, for one division."
+        note = "Only for dial readings: the load for one division, in the unit of stability."
         self.ring_factor = self.number("ring_factor", "Proving-ring factor", (0.0001, 1000), note)
         note = "Type 1 if each row is a set's mean."
         self.least_specimens = self.number("least_specimens", "Minimum specimens in a set", (1, 12), note, 3)
         self.most_specimens = self.number("most_specimens", "Maximum specimens in a set", (1, 12), "", 3)
         note = "The lot's mean Gmm, or the mean Gmb of its Marshall sets."
         self.reference = self.choice("reference", "Compaction is a percent of", ["Gmm", "Gmb"], note, "Gmm")
-        note = "Needed once there is a retest. A referee test always governs."
-        self.governing = self.choice("governing", "After a retest, which governs", GOVERNING, note)
+        note = "Needed when there is a retest. A referee test always counts."
+        self.governing = self.choice("governing", "After a retest, which test counts", GOVERNING, note)
         note = "Grubbs' test (ASTM E178), one-sided."
         self.significance = self.number("significance", "Outlier significance (%)", (0.1, 10), note, 5)
         note = "For the F and t tests, two-sided."
@@ -105,10 +105,10 @@ class Contract(Form):
         flow = self.flow
         flow.section("Required tests")
         flow.note(
-            "A lot is pending until it has the larger number. The starting figures are mixsheet's "
-            "own: type the contract's. Type 0 and leave the tonnes blank where no test is required."
+            "A lot is pending until it has enough tests by both columns. Replace these starting figures with "
+            "those of your contract. If a test is not required, type 0 and leave the tonnes blank."
         )
-        flow.table(["Kind of test", "Minimum in a lot", "One for every (t)"], [], [])
+        flow.table(["Kind of test", "Minimum in a lot", "One for every (tonnes)"], [], [])
         self.per_lot, self.every = {}, {}
         for kind, words in KINDS.items():
             row = flow.row
@@ -122,11 +122,11 @@ class Contract(Form):
         flow = self.flow
         flow.section("How each result is judged")
         flow.note(
-            "The limits apply to every specimen, to every set's mean, or to the lot's mean. "
-            "Blank means by set, unless the specification says otherwise, and by lot for cores. Each grading "
-            "is judged by itself. PWL is the percent within limits."
+            "Choose whether a limit applies to each specimen, to the mean of each set, or to the mean of the "
+            "lot. If you leave it blank: by lot for cores, and by set for the rest, unless the specification "
+            "says by specimen. Each grading is judged alone. PWL is the percent within limits."
         )
-        flow.table(["Result", "Limits apply to", "Minimum PWL (%)", "Split samples may differ by"], [], [])
+        flow.table(["Result", "Limits apply to", "Minimum PWL (%)", "Allowed gap in split samples"], [], [])
         self.levels, self.least_pwl, self.allowed = {}, {}, {}
         for key in (*RESULTS, "fines"):
             row, word = flow.row, OF_LOTS[key].word
@@ -156,7 +156,11 @@ class Contract(Form):
         self.sieves = {
             key: named(self.template, key, flow.sheet.ref(row, 1)) for row, key in enumerate(SIEVES, box.top)
         }
-        self.faults.append((f"COUNTA({cells})>COUNT({cells})", '"a sieve on Contract is not a number"'))
+        sizes_rise = rises([flow.sheet.ref(*place) for place in box.cells()], absolute(*box[2:]), ">=")
+        self.faults += [
+            (has_text(self.sieve_list), '"a sieve on Contract is not a number"'),
+            (sizes_rise, '"the sieves on Contract must go from the largest to the smallest"'),
+        ]
 
     def unit(self, key: str) -> str:
         """Return formula text for a result's unit."""

@@ -2,7 +2,15 @@
 
 from mixsheet.expressions.excel import to_excel
 from mixsheet.expressions.tree import var
-from mixsheet.marshall.acceptance import AGENCY, PENDING, POSSIBLE_COMPACTION, VOID, compaction
+from mixsheet.marshall.acceptance import (
+    AGENCY,
+    PENDING,
+    POSSIBLE_COMPACTION,
+    VOID,
+    compaction,
+    passes_its_lot,
+    strays_from_its_lot,
+)
 from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
 from mixsheet.sheets.entries import TEXT_ENTRY, number_entry, quantity_entry
 from mixsheet.templates.formulas import first_that_holds
@@ -14,10 +22,20 @@ from mixsheet.templates.qc.identity import (
     write_counted,
     write_identity,
 )
-from mixsheet.templates.qc.ledger import WORDS, Branches, beyond, has_text, outside, worded, write_flag
+from mixsheet.templates.qc.ledger import (
+    MESSAGE,
+    Branches,
+    beyond,
+    has_text,
+    outside,
+    rule,
+    worded,
+    write_flag,
+)
 from mixsheet.templates.qc.results import OF_CORES, UNBOUNDED, WAIVED
 from mixsheet.templates.qc.samples import NOT_COUNTED
 from mixsheet.templates.qc.specimens import ask_masses, write_gmb
+from mixsheet.templates.qc.statistics import count_column
 from mixsheet.templates.seal import Tests
 
 _THICKNESS = (5, 500)
@@ -59,7 +77,22 @@ def _without_a_floor(frame: Frame, key: str) -> tuple[str, str]:
     no_floor = f'{frame.single_bounds(key, mix)[0]}<0,{frame.mixes.at(f"own_floor_{key}", mix)}<>"{WAIVED}"'
     return (
         f"AND({is_low},{no_floor})",
-        f'"low "&{words}&"; type the minimum of a single result on Limits, or {WAIVED}"',
+        f'"low "&{words}&"; on Limits, type the minimum of a single result, or {WAIVED}"',
+    )
+
+
+def _lone_result(frame: Frame, key: str) -> tuple[str, str]:
+    """Return when a core is far from the others, and alone passes its lot's mean; and the words for that."""
+    cores, lot, mix = frame.cores, frame.cores["core_lot"], frame.cores["job"]
+    count = frame.lots.at(count_column(key), lot)
+    cells = {"value": cores[key], "mean": frame.lots.at(key, lot), "count": count}
+    is_far = rule(strays_from_its_lot(key, *map(var, cells)), **cells)
+    cells["least"], cells["most"] = frame.bounds(key, mix)
+    decides = rule(passes_its_lot(*map(var, cells)), **cells)
+    unexplained = f"ISNUMBER({cores[key]}),{count}>1,NOT({frame.gives_reason(cores['reason'])})"
+    return (
+        f'IF({lot}>0,IF(AND({frame.level(key, mix)}="lot",{unexplained}),IF({is_far},{decides})))',
+        f'"{key} is far from the others of its lot; correct it, or give the reason"',
     )
 
 
@@ -76,6 +109,7 @@ def _write_verdict(frame: Frame, faults: Branches) -> None:
             is_impossible(frame),
             f'"a compaction of "&ROUND({cores["compaction"]},0)&" % is impossible"',
         ),
+        *(_lone_result(frame, key) for key in OF_CORES),
     ]
     failures = [
         (outside(cores[key], *frame.single_bounds(key, mix)), contract.words(key)) for key in OF_CORES
@@ -103,5 +137,5 @@ def _write_verdict(frame: Frame, faults: Branches) -> None:
         *worded(PENDING, [_without_a_floor(frame, key) for key in OF_CORES]),
         *worded(PENDING, gaps),
     ]
-    sound = f'IF(OR({by_lot}),"judged with its lot","{PASS}")'
-    cores.show("verdict", "Verdict", first_that_holds(branches, sound), WORDS, 44)
+    sound = f'IF(OR({by_lot}),"judged by the mean of its lot","{PASS}")'
+    cores.show("verdict", "Verdict", first_that_holds(branches, sound), MESSAGE, 43)

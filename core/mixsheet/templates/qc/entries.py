@@ -37,11 +37,6 @@ class Entries:
         return values
 
 
-def label(value: Any) -> str:
-    """Return a label as the workbook compares it: whatever its case or spacing, or whether it is a number."""
-    return f"{value:.15g}" if isinstance(value, int | float) else " ".join(str(value or "").upper().split())
-
-
 def noted(row: Row, *notes: Any) -> None:
     """Add words to a row's note, for what has no column of its own."""
     if words := "; ".join(str(note) for note in (row.get("note"), *notes) if note):

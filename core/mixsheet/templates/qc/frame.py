@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mixsheet.marshall.acceptance import STATUSES
+from mixsheet.marshall.acceptance import NO_REASONS, STATUSES
 from mixsheet.marshall.specifications import Specification
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import TEXT_ENTRY, Entry
@@ -77,6 +77,8 @@ class Frame:
         self.template, self.contract = template, Contract(template, sieves)
         self.catalogue = Catalogue(template, own)
         self.statuses = named(template, "statuses", template.lists(["Status"], [[s] for s in STATUSES])[0])
+        no_reasons = template.lists(["No reason"], [[word] for word in NO_REASONS])[0]
+        self._no_reasons = named(template, "no_reasons", no_reasons)
 
         def ledger(name: str, unit: str, *shown: str) -> Ledger:
             return Ledger(template, name, unit, getattr(room, unit), (*INPUTS[unit], *shown))
@@ -97,6 +99,10 @@ class Frame:
     def working(self, key: str, label: str, formula: str) -> str:
         return named(self.template, key, self.template.working(label, formula))
 
+    def gives_reason(self, cell: str) -> str:
+        """Return the condition that a cell holds a reason, and not only a dash or a "no"."""
+        return f'IF(TRIM({cell})<>"",ISNA(MATCH(TRIM({cell}),{self._no_reasons},0)))'
+
     def write_faults(self, terms: Branches) -> None:
         """Write what stops every lot, once all inputs stand. `terms` are the faults of other sheets."""
         ledgers = (self.mixes, self.targets, self.limits, self.lots, self.samples, self.specimens, self.cores)
@@ -113,7 +119,7 @@ class Frame:
         orphans = []
         for ledger, link in links:
             row = f"MATCH({NO_LOT},{ledger.whole(link)},0)"
-            words = f'"{ledger.sheet.name} row "&({row}+{TOP})&" names no lot of the Lots sheet"'
+            words = f'"{ledger.sheet.name} row "&({row}+{TOP})&" has a lot that is not on Lots"'
             orphans.append((f"ISNUMBER({row})", words))
         self.working("orphan", "A test that could belong to any lot", first_that_holds(orphans))
         self.working("stop", "Why no lot can pass", f'IF({self.fault}="",{self.orphan},{self.fault})')
@@ -153,8 +159,7 @@ class Frame:
         return [as_limit(least), as_limit(most)]
 
     def is_limited(self, key: str, mix: str) -> str:
-        least, most = self.bounds(key, mix)
-        return f"OR({least}>-{UNBOUNDED},{most}<{UNBOUNDED})"
+        return f'MID({self.mixes.at("limited", mix)},{BOUNDED.index(key) + 1},1)="1"'
 
     def level(self, key: str, mix: str) -> str:
         return self.mixes.at(f"level_{key}", mix)

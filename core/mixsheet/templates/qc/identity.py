@@ -83,29 +83,34 @@ def identity_faults(frame: Frame, ledger: Ledger) -> Branches:
     own = f"IF({role}={RETEST},{ledger['retest']},{ledger['referee']})"
     first = f"MATCH({ledger['key']},{ledger.whole('key')},0)"
     date, laid = ledger["date"], frame.lots.at("date", lot)
+    no_reason, repeated_on = f"NOT({frame.gives_reason(ledger['reason'])})", ledger.at("date", original)
     return [
-        (f"{lot}<0", '"no such lot on the Lots sheet"'),
+        (f"{lot}<0", '"this lot is not on Lots"'),
         (f'TRIM({ledger["label"]})=""', f'"no {word} number"'),
         (
             f"IF({role}=0,{first}<>{NUMBER})",
             f'"the lot has two rows for this {word}; a retest needs its own number"',
         ),
         (f"{role}=0", '"choose a status from the list"'),
-        (f'AND(OR({repeats},{role}={VOID}),TRIM({ledger["reason"]})="")', '"give the reason"'),
-        (f"AND({role}={ORIGINAL},{names_one})", f'"an original repeats no {word}; choose its status"'),
+        (f"AND(OR({repeats},{role}={VOID}),{no_reason})", '"give the reason"'),
+        (f"AND({role}={ORIGINAL},{names_one})", f'"choose the status, or clear the original {word}"'),
         (
             f"IF(OR({repeats},AND({role}={AGENCY},{names_one})),{is_no_original})",
-            f'"name the original {word} of this lot that it repeats or splits"',
+            f'"type the number of the original {word}, from the same lot"',
         ),
-        (f"AND({repeats},{own}<>{NUMBER})", f'"that {word} was already repeated; void one of the two"'),
+        (f"AND({repeats},{own}<>{NUMBER})", f'"that {word} was repeated twice; mark one repeat as void"'),
         (
             f'AND({role}={RETEST},{frame.contract.governing}="")',
-            '"say on Contract whether a retest governs"',
+            '"choose on Contract which test counts after a retest"',
         ),
-        (f'AND({date}<>"",NOT(ISNUMBER({date})))', '"the date is not a date"'),
+        (f'AND({date}<>"",NOT(ISNUMBER({date})))', '"the date is text; type it like 2025-05-31"'),
         (f"IF(COUNT({date},{laid})=2,INT({date})<INT({laid}))", '"dated before its lot"'),
         (
-            f'IF(COUNT({date},{laid})=2,AND(INT({date})-INT({laid})>{USUAL_DAYS},TRIM({ledger["reason"]})=""))',
+            f"IF({repeats},IF(COUNT({date},{repeated_on})=2,INT({date})<INT({repeated_on})))",
+            f'"dated before the original {word}"',
+        ),
+        (
+            f"IF(COUNT({date},{laid})=2,AND(INT({date})-INT({laid})>{USUAL_DAYS},{no_reason}))",
             f'"dated more than {USUAL_DAYS} days after its lot; correct the date, or give the reason"',
         ),
     ]

@@ -12,10 +12,10 @@ from mixsheet.templates.qc.views import picked, view
 
 def write_in_force(frame: Frame) -> None:
     mixes = frame.mixes
-    sheet = frame.template.sheet("In force", [28, *[13] * 5], pages=1)
+    sheet = frame.template.sheet("In force", [30, *[13] * 5], pages=1)
     flow = theme.Flow(sheet, 5)
     flow.title("Limits in force")
-    flow.field("Row of Job mixes", None)
+    flow.field("Row of Job mixes (blank for 5)", None)
     row = view(frame, "mix_row", sheet, Box(1, 1, 1, 1), number_entry(TOP + 1, TOP + mixes.count, 0))
     place = f"MIN({mixes.count},MAX(1,N({row})-{TOP}))"
     mix = frame.working(
@@ -35,7 +35,7 @@ def write_in_force(frame: Frame) -> None:
     flow.field("State", picked(mixes, "state", mix), span=5)
     flow.skip()
     flow.note(
-        "Each is the tighter of the specification or band, and the tolerance on the target. "
+        "Where both a limit and a tolerance on the target apply, the stricter is shown. "
         "A result equal to a limit passes."
     )
     flow.table(

@@ -9,9 +9,10 @@ from mixsheet.templates.common import COURSES
 from mixsheet.templates.formulas import all_that_hold, first_that_holds
 from mixsheet.templates.qc.catalogue import ABSENT, BINDER
 from mixsheet.templates.qc.frame import Frame
-from mixsheet.templates.qc.ledger import NUMBER, TOP, WORDS, Branches, beyond, has_text, label_key
+from mixsheet.templates.qc.ledger import MESSAGE, NUMBER, TOP, WORDS, Branches, beyond, has_text, label_key
 from mixsheet.templates.qc.own_limits import own_figure, refused_row
 from mixsheet.templates.qc.results import (
+    BOUNDED,
     OF_CORES,
     OF_SAMPLES,
     RESULTS,
@@ -45,15 +46,19 @@ def write_job_mixes(frame: Frame) -> None:
     _write_bounds(frame)
     for key in RESULTS:
         _write_level(frame, key)
+    # A digit for each result, to keep the formulas that ask within Excel's 8,192 characters.
+    mixes.work("limited", "&".join(f"IF({_is_limited(frame, key)},1,0)" for key in BOUNDED))
+    by_lot = ",".join(f'{mixes[f"level_{key}"]}="lot"' for key in OF_SAMPLES)
+    mixes.work("by_lot", f"IF(OR({by_lot}),1,0)")
     _write_caveat(frame)
     fault = mixes.work("fault", f'IF({mixes["family"]}<1,"",{first_that_holds(_faults(frame))})')
     state = f'IF({mixes["family"]}<1,"",IF({fault}="","ready",{fault}))'
-    mixes.show("state", "State", state, WORDS.but(text_wrap=True), 28)
+    mixes.show("state", "State", state, MESSAGE, 20)
     mixes.sheet.conditional_formats.append(ConditionalFormat(mixes.box("state"), f'{fault}<>""', theme.FAIL))
-    mixes.sheet.heights |= dict.fromkeys(range(TOP, TOP + mixes.count), 41)
+    mixes.sheet.heights |= dict.fromkeys(range(TOP, TOP + mixes.count), 54)
     note = '"To revise a mix, add a row with the same name and the new date. Never type over an old row."'
     mixes.finish(note, frame.fault, frozen=2, printed="state")
-    note = '"The percent passing that each row of Job mixes aims at. A sieve needs a target or a band."'
+    note = '"The target percent passing for each row of Job mixes. A sieve needs a target or a band."'
     frame.targets.finish(note, frame.fault, frozen=2, printed=SIEVES[-1])
 
 
@@ -70,17 +75,17 @@ def _write_inputs(frame: Frame) -> None:
     mixes.ask("from", "In force from", 10.5, DATE_ENTRY, "limit")
     mixes.ask("course", "Course", 8, listed(COURSES), "limit")
     mixes.ask(
-        "specification", "Specification", 24, listed(catalogue.specifications["Specification"]), "limit"
+        "specification", "Specification", 18, listed(catalogue.specifications["Specification"]), "limit"
     )
     mixes.ask(
-        "band", "Grading band (blank for the specification's)", 18, listed(catalogue.bands["title"]), "limit"
+        "band", "Grading band (blank: as in the specification)", 14, listed(catalogue.bands["title"]), "limit"
     )
-    heading = "Tolerances (blank for the specification's)"
-    mixes.ask("tolerances", heading, 13, listed(catalogue.tolerance_names["name"]), "limit")
+    heading = "Tolerances (blank: as in the specification)"
+    mixes.ask("tolerances", heading, 12, listed(catalogue.tolerance_names["name"]), "limit")
     for key, heading in _NUMBERS.items():
-        mixes.ask(key, heading, 7.5, quantity_entry(key), "limit")
+        mixes.ask(key, heading, 7.5 if " " in heading else 5.5, quantity_entry(key), "limit")
     for key, heading in (("contractor", "Contractor"), ("plant", "Plant"), ("note", "Note")):
-        mixes.ask(key, heading, 10, Entry(wrapped), "limit")
+        mixes.ask(key, heading, 6.5 if key == "plant" else 9.5, Entry(wrapped), "limit")
     for key in SIEVES:
         targets.ask(key, frame.contract.heading(key), 8, number_entry(0, 100, 1), "limit")
     targets.show("mix", "Mix", f'{mixes.at("mix", NUMBER)}&""', WORDS, 16)
@@ -179,7 +184,7 @@ def _standard_end(frame: Frame, key: str, heading: str, sign: str) -> str:
 def _write_bounds(frame: Frame) -> None:
     """Write each limit: the tighter of the specification or band, and the tolerance on the target."""
     mixes = frame.mixes
-    for key in (*RESULTS, *SIEVES):
+    for key in BOUNDED:
         for figure, bound, sign, tighter in _ENDS:
             mixes.work(f"own_{figure}_{key}", own_figure(frame, key, figure))
             columns = {bound: bound, figure: figure} if key in OF_SAMPLES else {bound: figure}
@@ -253,8 +258,7 @@ def _faults(frame: Frame) -> Branches:
     crossed = mixes.work(
         "crossed",
         all_that_hold(
-            (f"{mixes[f'least_{key}']}>{mixes[f'most_{key}']}", contract.words(key))
-            for key in (*RESULTS, *SIEVES)
+            (f"{mixes[f'least_{key}']}>{mixes[f'most_{key}']}", contract.words(key)) for key in BOUNDED
         ),
     )
     cored = f"N({contract.per_lot['core']})+N({contract.every['core']})>0"
@@ -269,7 +273,7 @@ def _faults(frame: Frame) -> Branches:
         (f'{mixes["Gsb"]}=""', '"no Gsb"'),
         (f'{mixes["Pb"]}=""', '"no binder target"'),
         *((beyond(mixes[key], possible[key]), f'"impossible {QUANTITIES[key].label}"') for key in _NUMBERS),
-        (f"{refused}>0", f'"Limits row "&({refused}+{TOP})&" is refused"'),
+        (f"{refused}>0", f'"Limits row "&({refused}+{TOP})&" has a mistake"'),
         (f'AND({mixes["band_used"]}<>"",{band}=0)', '"choose a band from the list"'),
         (
             f"COUNTIF({table['band']},{band})<>{sieves}",

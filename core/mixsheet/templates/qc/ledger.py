@@ -1,6 +1,7 @@
 """A table of like rows, each computed column one formula filled down, and the pieces of such formulas."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mixsheet.expressions.excel import to_bare_excel
 from mixsheet.expressions.tree import Expr, var
@@ -32,15 +33,17 @@ NUMBER = f"(ROW()-{TOP})"  # A row's place in its ledger.
 INCOMPLETE, FAILED, HELD = 1, 2, 3
 
 ROWS_MOVED = "rows of {} were inserted or deleted"
-ENTRIES_BELOW = "{} ends at row {}, but has entries below"
+ENTRIES_BELOW = "{} ends at row {}, but something is typed below it"
 
 SMALL = 10
 WORDS = theme.TEXT.but(font_size=SMALL, indent=1)
+MESSAGE = WORDS.but(text_wrap=True)
 HEADING = theme.HEADING.but(font_size=SMALL)
 
 Branches = list[tuple[str, str]]
 
 _OUTSIDE = acceptance.outside(var("value"), var("least"), var("most"))
+_WIDEST_PAGE = 170  # Characters. One page with more would print under 8 points.
 _BLOCK = 128
 _NEARBY = 60  # Rows within which the scattered members of a group are first sought.
 
@@ -66,8 +69,8 @@ class Ledger:
     def __getitem__(self, key: str) -> str:
         return f"${column_letters(self.column(key))}{TOP + 1}"
 
-    def above(self, key: str) -> str:
-        return f"${column_letters(self.column(key))}{TOP}"
+    def above(self, key: str, rows: int = 1) -> str:
+        return f"${column_letters(self.column(key))}{TOP + 1 - rows}"
 
     def across(self, first: str, last: str) -> str:
         return f"{self[first]}:{self[last]}"
@@ -127,7 +130,10 @@ class Ledger:
         alarm = Style(font_color=theme.RED, bold=True)
         sheet.conditional_formats.append(ConditionalFormat(Box(1, 0, 1, 0), f'{fault}<>""', alarm))
         sheet.freeze = (TOP, frozen)
-        sheet.page.area = self.box(printed)._replace(top=0, left=0)
+        area = sheet.page.area = self.box(printed)._replace(top=0, left=0)
+        if sum(map(sheet.width, range(area.width))) > _WIDEST_PAGE:
+            sheet.page.area = area._replace(top=TOP - 1)  # The second page would cut the note short.
+            sheet.page.pages_wide, sheet.page.title_columns = 2, (0, frozen - 1)
 
     def colour(self, key: str) -> None:
         colour_outcomes(self.sheet, self.box(key))
@@ -291,6 +297,12 @@ def beyond(value: str, bounds: tuple[float, float] | None, size: str = "") -> st
 
 def has_text(cells: str) -> str:
     return f"COUNTA({cells})>COUNT({cells})"
+
+
+def rises(cells: Sequence[str], last: str, sign: str = ">") -> str:
+    """Return the condition that a number has a greater one after it, up to the cell `last`."""
+    tests = [f"IF(ISNUMBER({a}),MAX({b}:{last}){sign}{a})" for a, b in pairwise(cells)]
+    return f"OR({','.join(tests)})"
 
 
 def unless_blank(cell: str, formula: str) -> str:

@@ -9,7 +9,7 @@ from mixsheet.sheets.layout import Box, ConditionalFormat, Content, Formula, Sty
 from mixsheet.templates.formulas import all_that_hold
 from mixsheet.templates.qc.frame import Frame, result_style
 from mixsheet.templates.qc.job_mixes import specification_fact
-from mixsheet.templates.qc.ledger import WORDS, Ledger, colour_outcomes, label_key
+from mixsheet.templates.qc.ledger import MESSAGE, WORDS, Ledger, colour_outcomes, label_key
 from mixsheet.templates.qc.lots import TONNES
 from mixsheet.templates.qc.pay import Pay
 from mixsheet.templates.qc.results import (
@@ -93,7 +93,7 @@ class LotSheet:
         tonnes = Formula(f'IF({lot}=0,"",{frame.lots.at("laid", lot)})')
         for left, right in (
             (("Lot", self._of_lot("lot")), ("First day laid", self._of_lot("date"), theme.DATE)),
-            (("Mix", self._of_lot("mix")), ("Revision of", picked(mixes, "from", mix), theme.DATE)),
+            (("Mix", self._of_lot("mix")), ("Job mix dated", picked(mixes, "from", mix), theme.DATE)),
             (("Location", self._of_lot("location")), ("Tonnes", tonnes, TONNES)),
         ):
             self._line((*left, 6, WORDS), (*right[:2], _RIGHT, right[2]))
@@ -102,7 +102,7 @@ class LotSheet:
         for kind, words in KINDS.items():
             count, needed = (frame.lots.at(f"{kind}_{part}", lot) for part in ("count", "needed"))
             counts.append(f'"{words} "&{count}&" ("&{needed}&")"')
-        self._line(("Tests (required)", self._if_judged('&", "&'.join(counts)), _RIGHT, WORDS))
+        self._line(("Tests done (needed)", self._if_judged('&", "&'.join(counts)), _RIGHT, WORDS))
 
     def _write_tests(self, ledger: Ledger, keys: tuple[str, ...]) -> None:
         frame, sheet, flow = self._frame, self._sheet, self._flow
@@ -131,7 +131,7 @@ class LotSheet:
             self._write_result(ledger, key, places)
         self._tint(Box(top, _FIRST, flow.row - 1, _MEAN))
         self._row(
-            "In the verdict", [], [self._standing(ledger, keys, place) for place in places], theme.CENTRED
+            "Used for the lot", [], [self._standing(ledger, keys, place) for place in places], theme.CENTRED
         )
 
     def _row(self, label: Content, limits: list[str], values: list[str], style: Style) -> None:
@@ -168,16 +168,15 @@ class LotSheet:
         links = [ledger.at(f"{kind}_lot", place) for kind in kinds]
         repeats = "+".join(ledger.at(key, place) for key in ("retest", "referee"))
         repeats = f"{ledger.at('role', place)}={ORIGINAL},{repeats}"
-        aside = '"left out"'
+        aside = '"no"'
         if ledger is self._frame.samples:
             role, rices = ledger.at("role", place), f"INDEX({ledger.whole('rice', 'second_rice')},{place},0)"
             is_used = f"IFERROR(AVERAGE({rices})={ledger.at('Gmm', place)},FALSE)"
             no_set = f"{ledger.at(self._frame.sets.count, place)}=0"
-            aside = f'IF(AND({role}>={RETEST},{role}<={REFEREE},{no_set},{is_used}),"its Gmm",{aside})'
-        sound = f'IF({"+".join(links)}=0,{aside},IF(AND({repeats}>0,{"*".join(links)}=0),"in part","counts"))'
-        return (
-            f'IF({place}=0,"",CHOOSE(1+MOD({ledger.at("flag", place)},10),{sound},"pending","fail","held"))'
-        )
+            aside = f'IF(AND({role}>={RETEST},{role}<={REFEREE},{no_set},{is_used}),"Gmm",{aside})'
+        sound = f'IF({"+".join(links)}=0,{aside},IF(AND({repeats}>0,{"*".join(links)}=0),"in part","yes"))'
+        state = f"1+MOD({ledger.at('flag', place)},10)"
+        return f'IF({place}=0,"",CHOOSE({state},{sound},"pending","fail","in doubt"))'
 
     def _write_pay(self) -> None:
         frame, flow, sheet, pay = self._frame, self._flow, self._sheet, self._pay
@@ -208,16 +207,15 @@ class LotSheet:
         sheet.heights[flow.row] = 5
         flow.skip()
         colour_outcomes(sheet, Box(flow.row, 1, flow.row, _RIGHT))
-        wrapped = WORDS.but(text_wrap=True)
-        self._line(("Verdict", self._of_lot("verdict"), _RIGHT, wrapped.but(bold=True)), height=3 * _ROW)
+        self._line(("Verdict", self._of_lot("verdict"), _RIGHT, MESSAGE.but(bold=True)), height=3 * _ROW)
         self._line(
-            ("Schedule's pay (%)", self._of_lot("pay"), 2, theme.number(2)),
-            ("Decided (%)", self._of_lot("agreed"), 6, theme.number(2)),
+            ("Pay by schedule (%)", self._of_lot("pay"), 2, theme.number(2)),
+            ("Pay decided (%)", self._of_lot("agreed"), 6, theme.number(2)),
             ("Tonnes to pay", self._of_lot("paid"), _RIGHT, TONNES.but(num_format="#,##0.0")),
         )
         self._line(
             ("Engineer's decision", self._of_lot("decision"), 2, WORDS.but(bold=True)),
-            ("Reason", self._of_lot("note"), _RIGHT, wrapped),
+            ("Reason", self._of_lot("note"), _RIGHT, MESSAGE),
             height=2 * _ROW,
         )
         singles = []
@@ -229,10 +227,10 @@ class LotSheet:
             "page_singles", "Its limits on single results", self._if_judged(all_that_hold(singles)).text
         )
         footnote = (
-            f'"Shaded results lie outside the limits, which may apply to the mean only."'
-            f'&" Compaction is of "&{frame.contract.reference}&"."'
+            f'"A shaded result is outside Min or Max. Some limits apply only to the mean."'
+            f'&" Compaction is in % of "&{frame.contract.reference}&"."'
             f'&IF({listed}="",""," Limits on single results: "&{listed}&".")'
-            f'&IF({design}="",""," Proved in the mix design, not here: "&{design}&".")'
+            f'&IF({design}="",""," Checked in the mix design, not here: "&{design}&".")'
         )
         put(sheet, flow.row, 0, _RIGHT, self._if_judged(footnote), NOTE)
         sheet.heights[flow.row] = 3 * _ROW

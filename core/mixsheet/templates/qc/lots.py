@@ -1,7 +1,7 @@
 """The Lots sheet: each lot's job mix, verdict and pay, and the engineer's decision."""
 
 from mixsheet.expressions.tree import var
-from mixsheet.marshall.acceptance import ORIGINAL, PENDING, REFEREE, RETEST, is_rejected
+from mixsheet.marshall.acceptance import AGENCY, LEAST_TONNES, ORIGINAL, PENDING, REFEREE, RETEST, is_rejected
 from mixsheet.marshall.pay import BY_PWL
 from mixsheet.marshall.quality import LEAST_FOR_PWL
 from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
@@ -15,9 +15,9 @@ from mixsheet.templates.qc.ledger import (
     FAILED,
     HELD,
     INCOMPLETE,
+    MESSAGE,
     NUMBER,
     TOP,
-    WORDS,
     Branches,
     Members,
     beyond,
@@ -42,7 +42,7 @@ def write_lots(frame: Frame, pay: Pay) -> Tests:
     lots.ask("mix", "Mix", 11, frame.mix_entry())
     lots.ask("date", "First day laid", 10.5, DATE_ENTRY)
     lots.ask("location", "Location", 13, TEXT_ENTRY)
-    lots.ask("tonnes", "Tonnes (blank for its sublots')", 9, number_entry(0, 1_000_000, 0))
+    lots.ask("tonnes", "Tonnes (blank: sum of sublots)", 9, number_entry(0, 1_000_000, 0))
     lots.ask("decision", "Engineer's decision", 10, choice_entry(DECISIONS))
     lots.ask("agreed", "Pay decided (%)", 8, number_entry(*_AGREED, 2))
     lots.ask("note", "Reason, or note", 20, Entry(TEXT_ENTRY.style.but(text_wrap=True, indent=1)))
@@ -75,9 +75,9 @@ def _write_job_mix(frame: Frame) -> None:
         (f'{frame.fault}<>""', frame.fault),
         (f'{key}=""', '"the lot has no name"'),
         (f"SUMIF({lots.whole('key')},{key},{lots.whole('family')})<>{family}", '"two lots have this name"'),
-        (f"{family}<0", '"the lot needs a mix from the Job mixes sheet"'),
-        (f"NOT(ISNUMBER({date}))", '"the lot needs its date"'),
-        (f"{mix}=0", '"no revision of the mix was in force on the lot\'s date"'),
+        (f"{family}<0", '"choose a mix that is on Job mixes"'),
+        (f"NOT(ISNUMBER({date}))", '"type the lot\'s date, like 2025-05-31"'),
+        (f"{mix}=0", '"the lot\'s date is before the first date of its job mix"'),
         (f'{fault}<>""', f'"Job mixes row "&({mix}+{TOP})&": "&{fault}'),
     ]
     lots.work("blocked", first_that_holds(branches))
@@ -116,6 +116,12 @@ def _is_complete(frame: Frame, kind: str) -> str:
 def _gaps(frame: Frame) -> Branches:
     lots, contract = frame.lots, frame.contract
     gaps = [(f"AND({lots['mass']}=0,COUNT({','.join(contract.every.values())})>0)", '"no tonnage"')]
+    # The asphalt of a void sample was still laid, but a new sample of it may have its tonnes again.
+    samples = frame.lot_samples
+    aside = f'{samples.span("role")},">={AGENCY}",{samples.span("claim")},"<10"'
+    uncounted = f"SUMIFS({samples.span('tonnes')},{samples.span('lot_number')},{NUMBER},{aside})"
+    words = '"type the tonnes on Lots, because a void or agency sample has a sublot"'
+    gaps.append((f"IF(N({lots['tonnes']})=0,{uncounted}>0)", words))
     for kind, words in KINDS.items():
         count, needed = lots[f"{kind}_count"], lots[f"{kind}_needed"]
         gaps.append((f"{count}<{needed}", f'{count}&" of "&{needed}&" {words}"'))
@@ -177,7 +183,7 @@ def _failures(frame: Frame, pay: Pay, earned: str) -> Branches:
     rejected = rule(is_rejected(var("pay"), var("level")), pay=earned, level=f"N({pay.reject})")
     return [
         *found,
-        (f'IF(AND({lots["gaps"]}="",ISNUMBER({earned})),{rejected})', '"pay at the reject level"'),
+        (f'IF(AND({lots["gaps"]}="",ISNUMBER({earned})),{rejected})', '"pay is under the reject level"'),
     ]
 
 
@@ -196,8 +202,12 @@ def _write_verdict(frame: Frame, pay: Pay, earned: str) -> None:
         (f'{blocked}<>""', blocked),
         (f"OR({has_text(lots['tonnes'])},N({lots['tonnes']})<0)", '"the tonnage is not a number"'),
         (
+            f"AND({lots['laid']}>0,{lots['laid']}<{LEAST_TONNES},NOT({frame.gives_reason(lots['note'])}))",
+            f'"only "&{lots["laid"]}&" t; correct the tonnes, or give the reason"',
+        ),
+        (
             f"IF({any_unplaced},ISNUMBER({unplaced}))",
-            f'"Specimens row "&({unplaced}+{TOP})&" names no sample"',
+            f'"Specimens row "&({unplaced}+{TOP})&" has a sample that is not on Samples"',
         ),
         *(_of_worst(frame, members, HELD) for members in (frame.lot_samples, frame.lot_cores)),
     ]
@@ -210,9 +220,7 @@ def _write_verdict(frame: Frame, pay: Pay, earned: str) -> None:
         *worded(PENDING, [(f'{gaps}<>""', gaps)]),
     ]
     passed = f'"{PASS}"&IF({caveat}="","","; {NOT_CHECKED}: "&{caveat})'
-    verdict = lots.show(
-        "verdict", "Verdict", first_that_holds(branches, passed), WORDS.but(text_wrap=True), 48
-    )
+    verdict = lots.show("verdict", "Verdict", first_that_holds(branches, passed), MESSAGE, 48)
     starts = [
         (f'LEFT({verdict},4)="{word[:4]}"', str(at)) for at, word in enumerate((PASS, FAIL, PENDING), 1)
     ]
@@ -227,17 +235,17 @@ def _write_payment(frame: Frame, pay: Pay) -> None:
     """Write the tonnes that are paid for. A lot that did not pass needs a reason and a decided pay."""
     lots = frame.lots
     decision, agreed, factor, outcome = (lots[key] for key in ("decision", "agreed", "pay", "outcome"))
-    has_reason = f'TRIM({lots["note"]})<>""'
+    has_reason = frame.gives_reason(lots["note"])
     usual = f'IF({outcome}<>1,"",IF({pay.schedule}="{NO_PAY}",100,{factor}))'
     branches = [
         (f'{decision}=""', '""'),
         (f'{decision}="{REJECTED}"', "0"),
         (f'{decision}<>"{ACCEPTED}"', '"choose a decision"'),
-        (f"OR({has_text(agreed)},{beyond(agreed, _AGREED)})", '"type the pay as 95"'),
+        (f"OR({has_text(agreed)},{beyond(agreed, _AGREED)})", '"type 95 for 95 %"'),
         (f'AND(OR({outcome}<>1,{agreed}<>""),NOT({has_reason}))', '"give a reason"'),
         (f"{lots['laid']}=0", '"no tonnage"'),
         (f'{agreed}<>""', f"{lots['laid']}*{agreed}/100"),
-        (f'{usual}=""', '"decide the pay"'),
+        (f'{usual}=""', '"type the pay"'),
     ]
     formula = first_that_holds(branches, f"{lots['laid']}*{usual}/100")
     paid = lots.show(

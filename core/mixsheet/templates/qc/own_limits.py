@@ -7,7 +7,7 @@ from mixsheet.sheets.layout import Box, ConditionalFormat, Content, Formula, Ran
 from mixsheet.templates.formulas import first_that_holds
 from mixsheet.templates.qc.catalogue import ABSENT
 from mixsheet.templates.qc.frame import Frame
-from mixsheet.templates.qc.ledger import NUMBER, TOP, WORDS, label_key, named
+from mixsheet.templates.qc.ledger import MESSAGE, NUMBER, TOP, label_key, named
 from mixsheet.templates.qc.results import BOUNDED, RESULTS, SIEVES, WAIVED, WITH_SINGLE_LIMITS
 
 _FIGURES = {
@@ -24,7 +24,7 @@ def write_limits(frame: Frame) -> None:
     limits = frame.limits
     words, *facts = _write_results(frame)
     limits.ask("mix", "Mix (blank for all)", 16, frame.mix_entry(), "limit")
-    limits.ask("from", "From the revision of (blank for all)", 12, DATE_ENTRY, "limit")
+    limits.ask("from", "From the revision dated (blank for all)", 12, DATE_ENTRY, "limit")
     limits.ask("result", "Result, or sieve in mm", 19, choice_entry(words), "limit")
     for key, heading in _FIGURES.items():
         cell = limits[key].lstrip("$")
@@ -45,12 +45,12 @@ def write_limits(frame: Frame) -> None:
     unit, *bounds = (f"INDEX({name},{result})" for name in names)
     fault = limits.work("fault", f'IF({used},{_fault(frame, unit, *bounds)},"")')
     state = f'IF({fault}<>"","refused: "&{fault},IF({used},"in force"&IF({unit}="",""," ("&{unit}&")"),""))'
-    limits.show("state", "State", state, WORDS, 44)
+    limits.show("state", "State", state, MESSAGE, 34)
     limits.sheet.conditional_formats.append(
         ConditionalFormat(limits.box("state"), f'{fault}<>""', theme.FAIL)
     )
     note = (
-        f'"A figure replaces that of the standard, and ""{WAIVED}"" removes it. A row for one mix comes '
+        f'"A figure here replaces the standard\'s. ""{WAIVED}"" removes a limit. A row for one mix is used '
         'before a row for all. Type 92, never 92%."'
     )
     limits.finish(note, frame.fault, frozen=0, printed="state")
@@ -109,7 +109,7 @@ def _fault(frame: Frame, unit: str, low: str, high: str, least: str, most: str, 
                 f"OR({','.join(unlikely)})",
                 f'"must be from "&ROUND({low},2)&" to "&ROUND({high},2)&" "&{unit}&"; check the unit"',
             ),
-            (f'AND({tolerance}<>"",{most}=0)', '"this result has no target, so no tolerance"'),
+            (f'AND({tolerance}<>"",{most}=0)', '"only binder, air voids and sieves can have a tolerance"'),
             (
                 f"IF(ISNUMBER({tolerance}),OR({tolerance}<{least},{tolerance}>{most}))",
                 f'"a tolerance must be from "&{least}&" to "&{most}',

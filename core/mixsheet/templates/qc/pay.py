@@ -13,11 +13,19 @@ from mixsheet.templates.qc.frame import Frame
 from mixsheet.templates.qc.ledger import NUMBER, count_of_own, fill_down, has_text, named, rule
 from mixsheet.templates.qc.results import FINES, OF_LOTS, PAID, SIEVES, UNBOUNDED
 from mixsheet.templates.qc.statistics import count_of, spans
+from mixsheet.wording import capitalised
 
 NO_PAY, OWN = "none", "own"
 OWN_STEPS = 24
 _BASES = (BY_PWL, BY_DEVIATION)
-_STEP_HEADINGS = ("Result (blank for all)", "Basis", "Tests (blank for any)", "Bound", "Pay (%)", "Slope")
+_STEP_HEADINGS = (
+    "Result (blank for all)",
+    "Basis",
+    "Tests (blank for any)",
+    "PWL from, or deviation up to",
+    "Pay (%)",
+    "Slope",
+)
 
 
 class Pay(Form):
@@ -25,12 +33,12 @@ class Pay(Form):
 
     def __init__(self, frame: Frame) -> None:
         template = frame.template
-        super().__init__(template, theme.Flow(template.sheet("Pay", [26, 14, 14, 12, 12, 12], pages=1), 5))
+        super().__init__(template, theme.Flow(template.sheet("Pay", [28, 15, 15, 15, 12, 12]), 5))
         self._frame = frame
         self.flow.title("Pay")
         names = (NO_PAY, OWN, *SCHEDULES)
         self.schedule = self.choice(
-            "schedule", "Schedule", names, f'Choose "{OWN}" for the one below.', NO_PAY
+            "schedule", "Schedule", names, f'Choose "{OWN}" to type the contract\'s below.', NO_PAY
         )
         self.cap = self.number("pay_cap", "Highest pay (%)", (50, 150))
         self.reject = self.number(
@@ -52,9 +60,9 @@ class Pay(Form):
         flow, frame, schedules = self.flow, self._frame, SCHEDULES.values()
         flow.section("Own schedule")
         note = "The weighted sum of the results' pay, or the lowest of them."
-        own = self.choice("combined_by", "A lot's pay goes by", (WEIGHTS, LOWEST), note)
+        own = self.choice("combined_by", "Combine the pay by", (WEIGHTS, LOWEST), note)
         self.combined_by = self._in_force("by", own, [s.combined_by for s in schedules])
-        own = self.number("second_sieve", "Second sieve (mm)", (0.01, 100), "Paid besides the finest one.")
+        own = self.number("second_sieve", "Second sieve (mm)", (0.01, 100), "If two sieves are paid.")
         size = self._in_force("sieve", own, [s.second_sieve for s in schedules])
         place = f'IF({size}="",0,IFERROR(MATCH({size},{frame.contract.sieve_list},0),0))'
         self.second_sieve = frame.working("second_place", "Place of the second sieve", place)
@@ -63,7 +71,7 @@ class Pay(Form):
         self.basis, self.weight = {}, {}
         for key in PAID:
             row, word = flow.row, OF_LOTS[key].word
-            flow.field(word, None)
+            flow.field(capitalised(word), None)
             basis = self.cell(f"basis_{key}", row, 1, choice_entry(_BASES))
             weight = self.cell(f"weight_{key}", row, 2, number_entry(0, 100))
             self.check_choice(basis, f"the basis of {word}", (*_BASES, ""))
@@ -93,10 +101,10 @@ class Pay(Form):
         flow, sheet, template = self.flow, self.flow.sheet, self.template
         flow.skip()
         flow.note(
-            "A result earns Pay + Slope × its PWL or deviation. A PWL row holds from its bound up, and a "
-            "deviation row up to its bound; a row with no bound takes the rest. Deviation is the mean "
-            "distance from the target, or for stability and cores how far the mean is under its minimum. "
-            "With under three tests, a result that is paid by PWL takes the deviation rows."
+            "A result earns Pay + Slope × its PWL or deviation. A row with no figure in the fourth column is "
+            "for all other values. Deviation is the mean distance from the target. For stability and cores, "
+            "it is how far the mean is under its minimum. A PWL needs three tests: with fewer, the deviation "
+            "rows are used."
         )
         flow.table(_STEP_HEADINGS, [], [])
         top, words = flow.row, [OF_LOTS[key].word for key in PAID]
@@ -110,6 +118,7 @@ class Pay(Form):
             template.inputs(f"step_{key}", sheet, box, entry, role="limit")
         flow.skip(OWN_STEPS)
         owners = [OWN] * OWN_STEPS
+        sheet.page.breaks.append(flow.row)
         for name, schedule in SCHEDULES.items():
             shares = [
                 f"{OF_LOTS[key].word} {weight:g} %" for key, (_, weight) in schedule.results.items() if weight
@@ -117,6 +126,7 @@ class Pay(Form):
             second = f" The second sieve is {schedule.second_sieve} mm." if schedule.second_sieve else ""
             flow.section(name)
             flow.note(schedule.source + (f" Weights: {', '.join(shares)}.{second}" if shares else ""))
+            flow.table(_STEP_HEADINGS, [], [])
             owners += [""] * (flow.row - top - len(owners)) + [name] * len(schedule.steps)
             for step in schedule.steps:
                 sheet.put_row(flow.row, 0, [step.result and OF_LOTS[step.result].word, *step[1:]], theme.TEXT)
@@ -162,7 +172,11 @@ class Pay(Form):
         words_of = (
             f'"Pay row "&({faulty}+{top})&" needs a basis, and its PWL and pay as numbers such as 90 and 105"'
         )
-        self.faults.append((f"ISNUMBER({faulty})", words_of))
+        is_unused = f'AND({self.schedule}<>"{OWN}",COUNTA({own.absolute(sheet.name)})>0)'
+        self.faults += [
+            (f"ISNUMBER({faulty})", words_of),
+            (is_unused, f'"a schedule is typed on Pay; choose ""{OWN}"" at the top, or clear its rows"'),
+        ]
 
     def write_lots(self) -> str:
         """Write each result's measure and pay on Lots. Returns the cell of the lot's pay, complete or not."""

@@ -11,11 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mixsheet.marshall.acceptance import AGENCY, VOID
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import Limit, Specification
 from mixsheet.sheets.render import calculation_of
+from mixsheet.templates.labels import words
 from mixsheet.templates.qc.entries import KIND, Entries, Row
-from mixsheet.templates.qc.ledger import TOP
+from mixsheet.templates.qc.ledger import HELD, TOP
 from mixsheet.templates.qc.results import FINES, OF_SAMPLES, RESULTS, UNBOUNDED, WITH_SINGLE_LIMITS
 from mixsheet.templates.qc.typed import SavedTemplate, misplaced, read_entries
 from mixsheet.templates.qc.version1 import migrated
@@ -23,6 +25,8 @@ from mixsheet.templates.qc.workbook import build, room_for
 from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.package import DefinedName
 from mixsheet.xlsx.values import EPOCH
+
+_LEFT_OUT = {AGENCY: "the agency's", VOID: "void"}
 
 
 class LotVerdict(NamedTuple):
@@ -55,7 +59,7 @@ class SpecimenRecord(NamedTuple):
 
 @dataclass(frozen=True)
 class Records:
-    """`left_out` counts by reason the specimens that are void, replaced, the agency's, or of no sample."""
+    """`left_out` counts by reason the specimens that are void, replaced, the agency's, or with no sample."""
 
     sheet: str
     specimens: list[SpecimenRecord]
@@ -110,22 +114,18 @@ def read_records(path: Path) -> Records | None:
     specimens, left_out = _specimens(entries, judged)
     lots = [
         LotVerdict(
-            _words(lot.get("lot")),
-            _words(lot.get("mix")),
+            words(lot.get("lot")),
+            words(lot.get("mix")),
             _date(lot.get("date")),
             judged["lot_laid"][at] or None,
             judged["lot_verdict"][at],
             judged["lot_pay"][at],
-            _words(lot.get("decision")),
+            words(lot.get("decision")),
         )
         for at, lot in enumerate(entries.rows["lot"])
         if judged["lot_verdict"][at]
     ]
     return Records("Log" if book.version == 1 else "Specimens", specimens, dict(left_out), lots)
-
-
-def _words(value: Any) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value or "").strip()
 
 
 def _date(serial: Any) -> dt.date | None:
@@ -141,27 +141,23 @@ def _specimens(entries: Entries, judged: Judged) -> tuple[list[SpecimenRecord], 
     for at, typed in enumerate(entries.rows["specimen"]):
         number = judged["specimen_sample"][at]
         if not isinstance(number, float) or number < 0:
-            left_out.update([] if number is None else ["void" if isinstance(number, str) else "of no sample"])
+            if number is not None:
+                left_out["void" if isinstance(number, str) else "with no sample"] += 1
             continue
         place = int(number) - 1
         sample, verdict = entries.rows["sample"][place], judged["sample_verdict"][place]
-        if (
-            not judged["sample_set_lot"][place]
-            and judged["sample_flag"][place] % 10 != 3
-            and judged["sample_lot_number"][place] > 0
-        ):
-            left_out[
-                {4: "the agency's", 5: "void"}.get(judged["sample_role"][place], "not the test that governs")
-            ] += 1
+        is_sound = judged["sample_flag"][place] % 10 != HELD and judged["sample_lot_number"][place] > 0
+        if is_sound and not judged["sample_set_lot"][place]:
+            left_out[_LEFT_OUT.get(judged["sample_role"][place], "another test counts")] += 1
             continue
         revision = int(judged["sample_job"][place]) - 1
         mix = entries.rows["mix"][revision] if revision >= 0 else {}
         cells = {
             "Date": _date(sample.get("date")),
-            "Mix": _words(mix.get("mix")),
-            "Lot": _words(sample.get("lot")),
-            "Set": f"{_words(sample.get('lot'))} / {_words(sample.get('label'))}",
-            "Specimen": _words(typed.get("name")),
+            "Mix": words(mix.get("mix")),
+            "Lot": words(sample.get("lot")),
+            "Set": f"{words(sample.get('lot'))} / {words(sample.get('label'))}",
+            "Specimen": words(typed.get("name")),
             **{key.capitalize(): mix.get(key) for key in ("course", "contractor", "plant")},
             "Pb (%)": judged["sample_Pb"][place],
             "Gmb": judged["specimen_Gmb"][at],
@@ -199,5 +195,5 @@ def _in_force(entries: Entries, judged: Judged, at: int) -> Specification | None
             if (low, high) != (None, None):
                 limits.append(Limit(key, low, high, unit, "set" if applies_to == "set" else "specimen"))
     since = _date(mix.get("from"))
-    title = f"{_words(mix['mix'])}{f' from {since}' if since else ''}: {mix['specification']}"
+    title = f"{words(mix['mix'])}{f' from {since}' if since else ''}: {mix['specification']}"
     return Specification(title, title, "The workbook's Job mixes and Limits sheets", tuple(limits))

@@ -9,7 +9,7 @@ from mixsheet.marshall.acceptance import (
     REFEREE,
     RETEST,
     VOID,
-    gmm_strays_from_its_lot,
+    strays_from_its_lot,
 )
 from mixsheet.marshall.derivations import derived
 from mixsheet.marshall.quantities import QUANTITIES
@@ -32,12 +32,13 @@ from mixsheet.templates.qc.ledger import (
     FAILED,
     HELD,
     INCOMPLETE,
+    MESSAGE,
     TOP,
-    WORDS,
     Branches,
     beyond,
     has_text,
     outside,
+    rises,
     rule,
     worded,
     write_flag,
@@ -76,7 +77,7 @@ def write_samples(frame: Frame, second_sieve: str) -> Tests:
     note = (
         '"A row for each sample, in any order. Sieves are in percent passing. Its specimens go on Specimens."'
     )
-    frame.finish(samples, note, frozen=2)
+    frame.finish(samples, note, frozen=2, printed=OF_SAMPLES[-1])
     frame.tint_outside(samples, {key: key for key in (*OF_SAMPLES, *SIEVES)} | {"Pb": "binder"})
     return described(samples, [("binder", *SIEVES), SIEVES], ("status", "of"))
 
@@ -99,16 +100,16 @@ def _write_results(frame: Frame, second_sieve: str) -> None:
     for key in ("Gmb", *OF_SPECIMENS):
         mean = f'IF({samples[frame.sets.count]}=0,"",{frame.sets.mean(key, "sample")})'
         if key == "Gmb":
-            samples.show(key, "Mean Gmb", mean, theme.number(3))
+            samples.show(key, "Mean Gmb", mean, theme.number(3), 7)
         else:
-            samples.show(key, contract.heading(key, "Mean "), mean, result_style(key))
+            samples.show(key, contract.heading(key, "Mean "), mean, result_style(key), 8)
     cells = {"Pb": samples["Pb"], "Gmm": governing, "P200": samples[FINES]}
     cells |= {key: frame.mixes.at(key, mix) for key in ("Gsb", "Gb")}
     known, dust = derived(cells.keys()), contract.sieves[FINES]
     is_dust = f"AND({mix}>0,N({dust})>={_DUST_SIEVES[0]},N({dust})<={_DUST_SIEVES[1]})"
     for key in DUST_RATIOS:
         formula = f'IF({is_dust},{to_excel(known[key], cells)},"")'
-        samples.show(key, contract.heading(key), formula, result_style(key))
+        samples.show(key, contract.heading(key), formula, result_style(key), 7)
     passing = f"INDEX({samples.across(SIEVES[0], FINES)},1,{second_sieve})"
     samples.work("second_sieve", f'IF({second_sieve}=0,"",IF(ISNUMBER({passing}),{passing},""))')
 
@@ -182,28 +183,29 @@ def _failures(frame: Frame) -> Branches:
 
 
 def _unusable(frame: Frame) -> Branches:
-    samples, sets, lot = frame.samples, frame.sets, frame.samples["lot_number"]
+    samples, sets = frame.samples, frame.sets
     sieves, rice, second = samples.across(SIEVES[0], FINES), samples["rice"], samples["second_rice"]
     count, most = samples[sets.count], frame.contract.most_specimens
     apart = rule(is_stray("Gmm", var("one"), var("other")), one=rice, other=second)
     in_use = f"OR({samples['set_lot']}>0,{samples['role']}={AGENCY})"
-    of_lot = {
-        "gmm": samples["Gmm"],
-        "mean": frame.lots.at("Gmm", lot),
-        "count": frame.lots.at("set_count", lot),
-    }
-    unlike = rule(gmm_strays_from_its_lot(*map(var, of_lot)), **of_lot)
     return [
         (has_text(samples.across("tonnes", FINES)), '"text in a number cell"'),
         (f"N({samples['tonnes']})<0", '"impossible tonnage"'),
-        (beyond(samples["binder"], QUANTITIES["Pb"].plausible), '"impossible binder content"'),
+        (
+            beyond(samples["binder"], QUANTITIES["Pb"].plausible),
+            '"impossible binder; type 5 for 5 %"',
+        ),
         (
             f"OR({','.join(beyond(c, QUANTITIES['Gmm'].plausible) for c in (rice, second))})",
             '"impossible Gmm"',
         ),
         (
             f"OR(MIN({sieves})<0,MAX({sieves})>100,AND(COUNT({sieves})>2,MAX({sieves})<=1))",
-            '"impossible grading"',
+            '"impossible grading; type the percent passing, from 0 to 100"',
+        ),
+        (
+            f"IF(COUNT({sieves})>1,{rises([samples[key] for key in SIEVES], samples[FINES])})",
+            '"more passes a smaller sieve than a larger one"',
         ),
         (
             f"IF(COUNT({rice},{second})=2,AND({apart},OR({samples['role']}={AGENCY},{_gives_the_gmm(frame)})))",
@@ -214,11 +216,21 @@ def _unusable(frame: Frame) -> Branches:
             f'{count}&" specimens, and a set may have "&{most}&"; a retest needs a sample of its own"',
         ),
         (f"AND({in_use},{sets.stands(samples['worst'], HELD)})", _of_specimen(frame, held=True)),
+        (_strays(frame, "Gmm", "Gmm", "set"), '"Gmm is far from the others of its lot"'),
         (
-            f"IF(AND({samples['set_lot']}>0,ISNUMBER({samples['Gmm']}),{of_lot['count']}>1),{unlike})",
-            '"Gmm is far from the others of its lot"',
+            f'IF({frame.level("Pb", samples["job"])}="lot",{_strays(frame, "Pb", "binder", "binder")})',
+            '"binder is far from the others of its lot"',
         ),
     ]
+
+
+def _strays(frame: Frame, key: str, column: str, kind: str) -> str:
+    """Return the condition that a result which counts is far from the others of its lot."""
+    lot = frame.samples[f"{kind}_lot"]
+    cells = {"value": frame.samples[column], "mean": frame.lots.at(key, lot)}
+    cells["count"] = frame.lots.at(f"{kind}_count", lot)
+    is_far = rule(strays_from_its_lot(key, *map(var, cells)), **cells)
+    return f"IF({lot}>0,IF(AND(ISNUMBER({cells['value']}),{cells['count']}>1),{is_far}))"
 
 
 def _gaps(frame: Frame) -> Branches:
@@ -256,7 +268,6 @@ def _write_verdict(frame: Frame) -> None:
         f'IF({role}={AGENCY},"agency","{NOT_COUNTED}")&IF({failures}="","",": outside limits: "&{failures})'
     )
     only_gmm = f'"its Gmm counts for sample "&{samples["of"]}'
-    by_lot = ",".join(f'{frame.level(key, mix)}="lot"' for key in OF_SAMPLES)
     blocked = frame.lots.at("blocked", samples["lot_number"])
     branches = [
         (f'{samples["key"]}=""', '""'),
@@ -271,7 +282,7 @@ def _write_verdict(frame: Frame) -> None:
             f"IF(AND({role}<>{ORIGINAL},{_gives_the_gmm(frame)}),{only_gmm},{aside})",
         ),
     ]
-    passed = f'"{PASS}"&IF(OR({by_lot}),"; some results go by the lot\'s mean","")'
+    passed = f'"{PASS}"&IF({frame.mixes.at("by_lot", mix)}=1,"; some limits apply to the mean of the lot","")'
     repeated = f"{samples['retest']}+{samples['referee']}>0"
-    passed += f'&IF(AND({samples["role"]}={ORIGINAL},{repeated}),"; repeated in part","")'
-    samples.show("verdict", "Verdict", first_that_holds(branches, passed), WORDS, 36)
+    passed += f'&IF(AND({samples["role"]}={ORIGINAL},{repeated}),"; some results were tested again","")'
+    samples.show("verdict", "Verdict", first_that_holds(branches, passed), MESSAGE, 58)

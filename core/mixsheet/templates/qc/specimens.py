@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mixsheet.expressions.excel import to_excel
 from mixsheet.expressions.tree import Expr, above, absolute, choose, first_present, present, var
-from mixsheet.marshall.acceptance import PENDING, decides_its_set, strays_from_its_set
+from mixsheet.marshall.acceptance import MOST_UNEXPLAINED_RATIO, PENDING, decides_its_set, strays_from_its_set
 from mixsheet.marshall.correction import is_six_inch
 from mixsheet.marshall.derivations import DERIVATIONS, derived
 from mixsheet.marshall.quantities import QUANTITIES
@@ -18,7 +18,7 @@ from mixsheet.templates.qc.frame import MASSES, NO_LOT, Frame, result_style
 from mixsheet.templates.qc.identity import described
 from mixsheet.templates.qc.ledger import (
     HELD,
-    WORDS,
+    MESSAGE,
     Branches,
     Ledger,
     beyond,
@@ -37,7 +37,9 @@ VOIDED = "void"
 _MASS_HEADINGS = ("Mass in air (g)", "Mass in water (g)", "Surface-dry mass (g)")
 _WEIGHED = derived(MASSES)
 _RATIO = choose(present(var("height")), derived(["height"])["correction_ratio"], _WEIGHED["correction_ratio"])
-_LOAD = first_present(var("load"), var("dial") * var("ring"))
+_DIALLED = var("dial") * var("ring")
+# A reading comes before the figure that was worked from it, or a small slip in that figure could pass a set.
+_LOAD = first_present(_DIALLED, var("load"))
 
 
 def ask_masses(ledger: Ledger) -> None:
@@ -46,9 +48,9 @@ def ask_masses(ledger: Ledger) -> None:
 
 
 def write_gmb(ledger: Ledger, typed: str) -> Branches:
-    """Show Gmb as typed in the column `typed`, or else from the masses. Returns what can be wrong with it."""
+    """Show Gmb from the masses, or else as typed in the column `typed`. Returns what can be wrong with it."""
     cells = {key: ledger[key] for key in MASSES} | {"typed": ledger[typed]}
-    gmb = to_excel(first_present(var("typed"), _WEIGHED["Gmb"]), cells)
+    gmb = to_excel(first_present(_WEIGHED["Gmb"], var("typed")), cells)
     ledger.show("Gmb", "Gmb used", gmb, theme.number(3), 6.5)
     air, water, ssd = (ledger[key] for key in MASSES)
     return [
@@ -81,20 +83,21 @@ def ask_specimens(frame: Frame) -> None:
     ask_masses(specimens)
     specimens.ask("height", "Height (mm)", 6.5, quantity_entry("height"))
     specimens.ask("dial", "Dial reading", 7.5, quantity_entry("dial_reading"))
-    specimens.ask("load", contract.heading("stability", "or uncorrected "), 11, _any_unit(100_000))
+    specimens.ask("load", contract.heading("stability", "uncorrected "), 11, _any_unit(100_000))
     specimens.ask("known_Gmb", "Gmb, if not weighed", 8, quantity_entry("Gmb"))
-    specimens.ask("corrected", contract.heading("stability", "or corrected "), 9, _any_unit(100_000))
+    specimens.ask("corrected", contract.heading("stability", "corrected "), 9, _any_unit(100_000))
     specimens.ask("flow", contract.heading("flow"), 7, _any_unit(2000))
-    specimens.ask("void", "Void, because", 9, TEXT_ENTRY)
+    specimens.ask("void", "Reason, if void", 9, TEXT_ENTRY)
     specimens.ask("note", "Note", 9, TEXT_ENTRY)
 
 
-def write_specimens(frame: Frame) -> Tests:
+def write_specimens(frame: Frame, paid_by: dict[str, str]) -> Tests:
+    """`paid_by` names the cell with each result's basis of pay, which is blank if it is not paid."""
     specimens = frame.specimens
     _write_sample(frame)
     faults = _write_results(frame)
     _write_verdict(frame, faults)
-    write_flag(specimens, specimens["sample"], _is_stray(frame))
+    write_flag(specimens, specimens["sample"], _is_stray(frame, paid_by))
     is_held = f"MOD({specimens['flag']},10)={HELD}"
     specimens.sheet.conditional_formats.append(
         ConditionalFormat(specimens.box("name"), is_held, theme.WARNING)
@@ -114,7 +117,7 @@ def _write_sample(frame: Frame) -> None:
     # Rows mostly follow the order of the samples, which spares the search.
     branches = [
         (f"COUNTA({specimens.typed})=0", '""'),
-        (f'TRIM({specimens["void"]})<>""', f'"{VOIDED}"'),
+        (frame.gives_reason(specimens["void"]), f'"{VOIDED}"'),
         (f"AND({above}>0,{same})", above),
         (f"IF({above}>0,IFERROR(EXACT(INDEX({keys},{above}+1),{key}),FALSE))", f"{above}+1"),
     ]
@@ -136,14 +139,23 @@ def _write_results(frame: Frame) -> Branches:
     faults = write_gmb(specimens, "known_Gmb")
     cells = {key: specimens[key] for key in (*MASSES, "height", "dial", "load")}
     cells |= {"ring": contract.ring_factor, "typed": specimens["corrected"]}
-    stability = to_excel(first_present(var("typed"), _LOAD * _RATIO), cells)
+    stability = to_excel(first_present(_LOAD * _RATIO, var("typed")), cells)
     heading = contract.heading("stability", after=" used")
-    specimens.show("stability", heading, _with_named_tables(frame, stability), result_style("stability"), 8)
+    specimens.show("stability", heading, _with_named_tables(frame, stability), result_style("stability"), 9)
     differs = _with_named_tables(frame, _disagrees("stability", _LOAD * _RATIO, cells))
     readings = specimens.across("dial", "load")
-    faults.append(
-        (f"IF(COUNT({readings})>0,{differs})", '"the corrected stability does not agree with the load"')
-    )
+    load, corrected, sizes = cells["load"], cells["typed"], f"{cells['height']},{cells['mass_ssd']}"
+    faults += [
+        (
+            _disagrees("stability_uncorrected", _DIALLED, cells | {"typed": load}),
+            '"the load does not agree with the dial reading"',
+        ),
+        (f"IF(COUNT({readings})>0,{differs})", '"the corrected stability does not agree with the load"'),
+        (
+            f"IF(COUNT({load},{corrected})=2,AND(COUNT({sizes})=0,{corrected}>{MOST_UNEXPLAINED_RATIO}*{load}))",
+            '"the corrected stability is far above the load; type the height"',
+        ),
+    ]
 
     mix = frame.samples.at("job", sample)
     cells = {key: frame.samples.at(key, sample) for key in ("Pb", "Gmm")} | {
@@ -162,8 +174,8 @@ def _write_results(frame: Frame) -> Branches:
     return faults
 
 
-def _is_stray(frame: Frame) -> str:
-    """Return the condition that a result is far from the others of its set, and decides its verdict."""
+def _is_stray(frame: Frame, paid_by: dict[str, str]) -> str:
+    """Return the condition that a result is far from the others of its set, and can move a verdict or pay."""
     specimens, samples, sample = frame.specimens, frame.samples, frame.specimens["sample"]
     value, mean, count = map(var, ("value", "mean", "count"))
     found, mix = [], samples.at("job", sample)
@@ -175,6 +187,10 @@ def _is_stray(frame: Frame) -> str:
         decides = rule(decides_its_set(value, mean, count, var("least"), var("most")), **cells)
         level = frame.level(key, mix)
         matters = f'IF({level}="lot",{frame.is_limited(key, mix)},AND({level}="set",{decides}))'
+        if key in paid_by:
+            matters = f'OR({paid_by[key]}<>"",{matters})'
+        if key in frame.contract.least_pwl:
+            matters = f"OR(ISNUMBER({frame.contract.least_pwl[key]}),{matters})"
         found.append(f"IF(ISNUMBER({specimens[key]}),IF({is_stray},{matters}))")
     return f"IF({samples.at(frame.sets.count, sample)}>1,OR({','.join(found)}))"
 
@@ -186,23 +202,25 @@ def _write_verdict(frame: Frame, faults: Branches) -> None:
     sizes = {key: specimens[key] for key in ("height", "mass_air")}
     six_inch = to_excel(is_six_inch({key: var(key) for key in sizes}), sizes, missing="error")
     inches = frame.mixes.at("inches", mix)
+    twins = [
+        f"AND({name}={specimens.above('name', rows)},{sample}={specimens.above('sample', rows)})"
+        for rows in (1, 2)
+    ]
     held = [
-        (f"{sample}<0", '"no such sample on the Samples sheet"'),
+        (f"{sample}<0", '"this sample is not on Samples"'),
+        (f'TRIM({specimens["void"]})<>""', '"write why the specimen is void, or clear that cell"'),
         (f"{mix}=0", '"its lot has no job mix"'),
         (has_text(specimens.across("mass_air", "flow")), '"text in a number cell"'),
         (
             f'AND({date}<>"",OR(NOT(ISNUMBER({date})),INT(N({date}))<>INT(N({sampled}))))',
-            '"not the date of its sample; a retest needs a sample of its own"',
+            '"not the same date as its sample; a retest needs a sample of its own"',
         ),
-        (
-            f'AND({name}<>"",{name}={specimens.above("name")},{sample}={specimens.above("sample")})',
-            '"the same specimen as the row above"',
-        ),
+        (f'IF({name}<>"",OR({",".join(twins)}))', '"this specimen is typed twice"'),
         *faults,
         *(
             (
                 beyond(specimens[key], QUANTITIES[key].plausible, contract.size(key)),
-                f'"impossible "&{contract.words(key)}',
+                f'"impossible "&{contract.words(key)}&"; check the numbers and units"',
             )
             for key in ("stability", "flow", "Va", "VMA")
         ),
@@ -225,7 +243,7 @@ def _write_verdict(frame: Frame, faults: Branches) -> None:
         (f'{specimens["Gmb"]}=""', '"no Gmb"'),
         (
             f'{specimens["stability"]}=""',
-            f'IF({unconverted},"the load needs a usual height, or the ring factor","no stability")',
+            f'IF({unconverted},"the load needs the height in mm, or the ring factor","no stability")',
         ),
         (f'{specimens["flow"]}=""', '"no flow"'),
     ]
@@ -235,4 +253,4 @@ def _write_verdict(frame: Frame, faults: Branches) -> None:
         *worded(FAIL, failures),
         *worded(PENDING, gaps),
     ]
-    specimens.show("verdict", "State", first_that_holds(branches, '"complete"'), WORDS, 30)
+    specimens.show("verdict", "State", first_that_holds(branches, '"complete"'), MESSAGE, 68)

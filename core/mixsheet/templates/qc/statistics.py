@@ -1,7 +1,10 @@
 """Each lot's counts, means, scatter and percent within limits, over the tests that count."""
 
 from mixsheet.expressions.tree import var
-from mixsheet.marshall.acceptance import required_tests, standard_deviation
+from mixsheet.marshall.acceptance import (
+    required_tests,
+    standard_deviation,
+)
 from mixsheet.marshall.quality import LEAST_FOR_GRUBBS, LEAST_FOR_PWL, grubbs_formula, pwl_from_statistics
 from mixsheet.sheets import theme
 from mixsheet.templates.formulas import all_that_hold
@@ -70,7 +73,7 @@ def write_statistics(frame: Frame) -> None:
         _write_pwl(frame, key)
     flags = [(_has_outlier(frame, key), contract.words(key)) for key in _WITH_OUTLIERS]
     lots.show(
-        "outliers", "Has an outlier, which still counts", f'IF({mix}=0,"",{all_that_hold(flags)})', WORDS, 22
+        "outliers", "Outlier found in (it still counts)", f'IF({mix}=0,"",{all_that_hold(flags)})', WORDS, 22
     )
 
 

@@ -3,8 +3,9 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import takewhile
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,14 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import Limit, Specification, presets
 from mixsheet.marshall.units import UNITS
 from mixsheet.marshall.verdict import widened
-from mixsheet.templates.common import KIND_MARK, VERSION_MARK
+from mixsheet.templates.marks import INPUT_MARK, KIND_MARK, LIMIT_MARK, VERSION_MARK
 from mixsheet.templates.qc.catalogue import ABSENT, LIMIT_HEADINGS, OWN_LIMITS, YOUR_FILE, by_mix
 from mixsheet.templates.qc.entries import VERSION, Entries, Row
 from mixsheet.templates.qc.frame import INPUTS
 from mixsheet.templates.qc.ledger import ENTRIES_BELOW, ROWS_MOVED
 from mixsheet.templates.qc.results import OF_SAMPLES
 from mixsheet.templates.qc.workbook import build, room_for
-from mixsheet.templates.seal import INPUT_MARK, LIMIT_MARK, SEAL_SHEET, sealed_text
+from mixsheet.templates.seal import SEAL_SHEET, sealed_text
 from mixsheet.xlsx.addresses import Box, Place
 from mixsheet.xlsx.markup import decode_characters, letters_of
 from mixsheet.xlsx.package import DefinedName, Package
@@ -110,17 +111,39 @@ class SavedTemplate:
 
     def made_at(self, key: str) -> Box | None:
         """Return the cells that an input had when the workbook was made, if its record still tells."""
-        formula = self._recorded_names.get(INPUT_MARK + key) or self._recorded_names.get(LIMIT_MARK + key)
+        names = self._recorded("names")
+        formula = names.get(INPUT_MARK + key) or names.get(LIMIT_MARK + key)
         target = DefinedName(key, str(formula), None).target() if formula else None
         return target[1] if target else None
 
     @cached_property
-    def _recorded_names(self) -> dict[str, Any]:
+    def _record(self) -> Any:
         text = sealed_text(self.cells(SEAL_SHEET)) if SEAL_SHEET in self._package.sheets else ""
         try:
-            return dict(json.loads(text)["names"])
-        except (ValueError, KeyError, TypeError, RecursionError):
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            return None
+
+    def _recorded(self, *keys: str) -> dict[str, Any]:
+        """Return a part of the workbook's record of itself, or nothing if that was altered."""
+        try:
+            return dict(reduce(getitem, keys, self._record))
+        except (ValueError, KeyError, TypeError):
             return {}
+
+    @cached_property
+    def _lists(self) -> dict[Place, Any]:
+        """The hidden tables as they were made: anybody can unhide the sheet, and type over a limit."""
+        try:
+            made = {Box.parse(at)[:2]: v for at, v in self._recorded("sheets", "Lists", "values").items()}
+        except ValueError:
+            made = {}
+        if not made:
+            raise InputError(
+                f"{self.path}: its hidden sheet {SEAL_SHEET} was changed or deleted, so its limits cannot be "
+                "trusted. Run mixsheet check on it, with --against the copy that you sent."
+            )
+        return made
 
     @cached_property
     def _date_shift(self) -> Any:
@@ -153,7 +176,7 @@ class SavedTemplate:
 
     def _listed(self, first: tuple[str, ...], headings: tuple[str, ...]) -> list[Row]:
         """Return some columns of the hidden table whose headings start with `first`."""
-        cells = self.cells("Lists") if "Lists" in self._package.sheets else {}
+        cells = self._lists
         top = {column: value for (row, column), value in cells.items() if row == 0}
         left = next((at for at in sorted(top) if (top[at], top.get(at + 1))[: len(first)] == first), None)
         if left is None:

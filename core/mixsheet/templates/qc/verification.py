@@ -101,7 +101,7 @@ class Verification:
     def _write_independent(self) -> None:
         self._head(
             "Independent samples: the F test, then the t test",
-            'Agency tests that split no sample, against the contractor\'s that count. "Differ" means that '
+            "The agency's own samples are compared with the contractor's. \"Differ\" means that "
             "the contractor's results are not verified.",
         )
         self._write_side("c", "Contractor")
@@ -147,7 +147,7 @@ class Verification:
         self._head(
             "Split samples: the paired t test",
             f"Agency minus contractor, in the latest {_PAIRS} split samples and cores, as listed below. "
-            "They verify the testing, not the material.",
+            "This compares the two laboratories, not the asphalt.",
         )
         listed = flow.row + 10
         gaps = {

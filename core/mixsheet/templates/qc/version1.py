@@ -1,10 +1,10 @@
 """The entries of a version 1 workbook, whose one Log held every test, in the sheets of today's."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.templates.qc.entries import Entries, Row, label, noted
+from mixsheet.templates.labels import label, words
+from mixsheet.templates.qc.entries import Entries, Row, noted
 from mixsheet.templates.qc.ledger import TOP
 from mixsheet.templates.qc.results import KINDS, OF_CORES, OF_SAMPLES, RESULTS, SIEVES, WAIVED, WITH_PWL
 from mixsheet.templates.qc.typed import SavedTemplate, own_specifications
@@ -97,10 +97,6 @@ def _add_job_mixes(book: SavedTemplate, entries: Entries) -> None:
     entries.specifications = own_specifications(book, entries.rows["mix"])
 
 
-def _text(value: Any) -> Any:
-    return f"{value:.15g}" if isinstance(value, float) else value and value.strip()
-
-
 def _add_tests(log: list[Row], entries: Entries) -> None:
     """Add the lots and their tests. A label that two mixes used is told apart by the mix's name."""
     lots: dict[tuple[str, str], list[tuple[int, Row]]] = defaultdict(list)
@@ -111,14 +107,14 @@ def _add_tests(log: list[Row], entries: Entries) -> None:
     uses, known_uses = Counter(lot for _, lot in lots), Counter(lot for mix, lot in lots if mix in known)
     for (mix, lot), rows in lots.items():
         first = rows[0][1]
-        name = _text(first.get("lot")) or None
+        name = words(first.get("lot")) or None
         if lot and (known_uses if mix in known else uses)[lot] > 1:
-            name = f"{name} ({_text(first.get('mix')) or 'no mix'})"
+            name = f"{name} ({words(first.get('mix')) or 'no mix'})"
         # Rows with an unknown mix may belong to the lot of their label, so they stay unlisted.
         if lot and (mix in known or not known_uses[lot]):
             dates = [row["date"] for _, row in rows if isinstance(row.get("date"), float)]
             entries.rows["lot"].append(
-                {"lot": name, "mix": _text(first.get("mix")), "date": min(dates, default=None)}
+                {"lot": name, "mix": words(first.get("mix")), "date": min(dates, default=None)}
             )
         sets: dict[str, list[Row]] = defaultdict(list)
         for number, row in rows:
@@ -127,7 +123,7 @@ def _add_tests(log: list[Row], entries: Entries) -> None:
             noted(row, row.get("remarks"), None if lot else f"mix {row.get('mix', 'not given')}")
         cores = []
         for key, members in sets.items():
-            names = {"lot": name, "label": _text(members[0].get("set")) or key}
+            names = {"lot": name, "label": words(members[0].get("set")) or key}
             _add_set(names, members, entries)
             cores += [_core(names, row) for row in members if row.keys() & _OF_CORE]
         entries.rows["core"] += [core | {"label": str(at)} for at, core in enumerate(cores, 1)]
@@ -136,7 +132,7 @@ def _add_tests(log: list[Row], entries: Entries) -> None:
 def _core(names: Row, row: Row) -> Row:
     core = names | {key: row.get(key) for key in ("date", "chainage")}
     core |= {key: row.get(old) for old, key in _OF_CORE.items()}
-    place = " ".join(filter(None, (row.get("set") and f"set {names['label']}", _text(row.get("specimen")))))
+    place = " ".join(filter(None, (row.get("set") and f"set {names['label']}", words(row.get("specimen")))))
     noted(core, place, None if _is_specimen(row) else row.get("note"))
     return core
 
@@ -169,7 +165,7 @@ def _add_set(names: Row, rows: list[Row], entries: Entries) -> None:
             sample["tonnes"] = sum(tonnes) if is_sum else " + ".join(str(part) for part in tonnes if part)
         elsewhere = row.get("chainage") not in (None, sample.get("chainage")) and f"at {row['chainage']}"
         if _is_specimen(row):
-            specimen = names | {"name": _text(row.get("specimen")), "date": row.get("date")}
+            specimen = names | {"name": words(row.get("specimen")), "date": row.get("date")}
             specimen |= {
                 _OF_SPECIMEN.get(k, k): v
                 for k, v in row.items()
@@ -179,5 +175,5 @@ def _add_set(names: Row, rows: list[Row], entries: Entries) -> None:
             entries.rows["specimen"].append(specimen)
             entries.log_rows.append(row["number"])
         else:
-            noted(sample, _text(row.get("specimen")), row.get("note"), elsewhere)
+            noted(sample, words(row.get("specimen")), row.get("note"), elsewhere)
     entries.rows["sample"] += samples

@@ -48,13 +48,13 @@ _STEPS = (
         "Give each mix its specification, binder target and Gsb, and its sieves on Gradings. A revision "
         "is a new row with its date.",
     ),
-    ("Limits", "Type the limits on cores, and any others of the contract. Read the result on In force."),
+    ("Limits", "Type the limits on cores, and any other limits of the contract. Check them on In force."),
     ("Pay", "Choose a pay schedule, or type the contract's."),
     ("Lots", "Name each lot, with its mix, first day and tonnes."),
     (
         "The tests",
         "Type each sample on Samples, its specimens on Specimens, and each core on Cores. The lot and "
-        "the sample's number tie them together.",
+        "the sample's number connect them.",
     ),
     ("Decide", "Read each verdict on Lots and type the decision. Print the Lot sheet and the Period report."),
     ("Watch", "Choose a mix on Charts. Verification compares its results with the agency's."),
@@ -63,9 +63,10 @@ _NOTES = (
     'A lot is "pending" until its required tests are there. It is "not checked" while one of its rows is '
     "mistyped or doubtful, and the verdict names that row.",
     "Never type over a result. A retest or referee test is a new row with its own number, its status, "
-    "the number of the test that it repeats, and the reason. It replaces only the tests that it has.",
+    "the number of the test that it repeats, and the reason. It replaces only what was tested again.",
     'The agency\'s tests have the status "agency". They never count in a verdict or in pay.',
-    "Do not insert or delete rows. When a sheet is full, carry the open lots into a new workbook: "
+    "To print only the rows in use, first untick (Blanks) in the filter of the Lot column.",
+    "Do not insert or delete rows. When a sheet is full, move the open lots to a new workbook: "
     "mixsheet template qc --from THIS.xlsx.",
 )
 
@@ -108,7 +109,7 @@ def build(entries: Entries, room: Room, predictors: Sequence[Predictor] = ()) ->
     template.tests += [
         write_lots(frame, pay),
         write_samples(frame, pay.second_sieve),
-        write_specimens(frame),
+        write_specimens(frame, pay.basis),
         write_cores(frame),
     ]
     write_predictions(frame, predictors)
