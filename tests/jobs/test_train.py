@@ -139,11 +139,11 @@ def test_what_a_smaller_error_hides_is_said(response, noise, doubts, monkeypatch
     assert [doubt for doubt in ("may be luck",) if doubt in notes] == doubts
 
 
-def test_a_slipped_decimal_point_is_pointed_out():
+def test_a_wild_result_that_is_kept_is_pointed_out():
     data = table(curved)
     data.loc[2, "gamma"] = np.nan
     data.loc[40, "y"] *= 100
-    notes = train(data, "y", method="svr", **QUICK).training.notes
+    notes = train(data, "y", method="svr", rows={"42": "use"}, **QUICK).training.notes
     assert any(note.startswith("Row 42 alone makes") for note in notes)
 
 

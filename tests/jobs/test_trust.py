@@ -123,7 +123,7 @@ def test_pooled_studies_report_the_error_on_a_new_material(shared):
     material = model.validation.new_material
     assert material.count >= 10
     assert material.rmse > 1.5 * model.validation.as_fitted.rmse
-    assert "a new mix of these materials" in model.training.verdict
+    assert "new results with the same materials" in model.training.verdict
     assert "a new material" in model.training.verdict
 
 

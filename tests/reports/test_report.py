@@ -156,7 +156,7 @@ def test_a_huge_formula_is_split_and_said_to_be_unproven(only_ridge, libreoffice
     assert_caches_match(libreoffice, path, tmp_path)
     assert "Prediction helper 1" in assert_column_is_predict(model, path, "Predicted y")
     assert "where t8 = " in texts(path, "Model")
-    assert all("Not proven finite" in texts(path, sheet) for sheet in ("Report", "Model", "Calculator"))
+    assert all("not proven finite" in texts(path, sheet) for sheet in ("Report", "Model", "Calculator"))
 
 
 def test_noise_gets_no_formula_and_no_prediction(only_ridge, tmp_path):
@@ -165,7 +165,7 @@ def test_noise_gets_no_formula_and_no_prediction(only_ridge, tmp_path):
     sheets = openpyxl.load_workbook(path).sheetnames
     assert sheets == ["Log", "Report", "Data statistics", "Histograms", "Rows used", "Chart data"]
     assert list(pd.read_excel(path)) == list(table())
-    assert "so there is no formula" in texts(path, "Report")
+    assert "So there is no formula" in texts(path, "Report")
 
 
 def test_a_method_that_was_asked_for_and_failed_is_shown_only_for_the_record(tmp_path):
@@ -181,7 +181,7 @@ def test_a_formula_that_strays_between_the_rows_is_called_out(only_ridge, tmp_pa
     job.write_report(model, data, path)
     assert "far beyond" not in texts(path, "Report")
     job.write_report(replace(model, body=model.body + 1 / (var("=gamma") - 2.001) ** 2), data, path)
-    assert "far beyond any that were measured" in texts(path, "Report")
+    assert "far from all the measured ones" in texts(path, "Report")
 
 
 def test_a_large_table_gets_values_and_sampled_plots(only_ridge, tmp_path):

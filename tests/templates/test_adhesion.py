@@ -60,6 +60,13 @@ def test_a_half_filled_template_trains_with_its_replicates_together(
     assert written["Measurements", "I408"].startswith(untested)
 
 
+def test_rows_of_different_combinations_get_no_mean(blank, libreoffice, tmp_path):
+    typed = {"E4": 100, "E5": 300, "B5": "EVA", "E13": 100, "E14": 120}
+    libreoffice.recalculate(blank, tmp_path / "t.xlsx", {f"Measurements!{c}": v for c, v in typed.items()})
+    means = cached_values(tmp_path / "t.xlsx")
+    assert [means.get(("Means", cell)) or "" for cell in ("D3", "E3", "E4")] == ["rows differ", "", 110]
+
+
 def test_the_demo_labels_its_model_and_every_sheet_synthetic(libreoffice, tmp_path):
     list(demo(tmp_path))
     report = tmp_path / "synthetic-adhesion.report.xlsx"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +19,7 @@ if TYPE_CHECKING:
     from mixsheet.tables.choices import Choices
     from mixsheet.training.inputs import Selection
 
-_MOST_IMPORTANT = 4
+_MOST_IMPORTANT, _MOST_SIZES = 4, 9
 
 
 @reads_tables
@@ -45,21 +43,22 @@ def train(
     ] = None,
     method: Annotated[
         Literal["auto", "mep", "svr"],
-        typer.Option(help="auto takes the simplest that is as good as the best."),
+        typer.Option(help="auto tries all, and takes the simplest of the good ones."),
     ] = "auto",
     preset: Annotated[Literal["paper"] | None, typer.Option(help="Use the published settings.")] = None,
     inputs: Annotated[
-        str | None, typer.Option(metavar="A,B", help="By default, all that is known before the test.")
+        str | None,
+        typer.Option(metavar="A,B", help="The columns to predict from. By default, all but results."),
     ] = None,
     group: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Marks replicates. By default their recipe does.")
+        str | None, typer.Option(metavar="COLUMN", help="The column that marks sets of replicates.")
     ] = None,
     max_length: Annotated[
         int | None, typer.Option(metavar="N", help="The most operators, inputs and numbers in the formula.")
     ] = None,
     adapt: Annotated[
         Path | None,
-        typer.Option(metavar="MODEL.json", help="Move this model to a new material, with 6 to 15 specimens."),
+        typer.Option(metavar="MODEL.json", help="Adjust this model to 6 to 15 specimens of a new material."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")] = 0,
     time_limit: Annotated[
@@ -100,8 +99,6 @@ def train(
         assert model.training is not None
         _show(model, model.training)
         print(f"\nWrote {' and '.join(str(path) for path in paths if path)}.")
-    # On its way out Python would search all that numba, sympy and scikit-learn loaded for garbage.
-    atexit.register(gc.freeze)
 
 
 @contextmanager
@@ -125,12 +122,13 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 
 def _announce(source: str, selection: Selection) -> None:
+    from mixsheet.models.training import by_reason
+
     samples = selection.samples
     print(f"{source}: {len(samples):,} rows, to predict {samples.target.name}")
     print(f"Inputs: {'; '.join(item.name for item in samples.variables)}")
-    for reason in dict.fromkeys(selection.left_out.values()):
-        headings = (heading for heading, why in selection.left_out.items() if why == reason)
-        print(f"Left out, {reason}: {'; '.join(headings)}")
+    for reason, headings in by_reason(selection.left_out).items():
+        print(f"Left out ({reason}): {headings}")
     print(selection.grouping, end="\n\n", flush=True)
 
 
@@ -138,20 +136,25 @@ def _show(model: Model, training: Training) -> None:
     from mixsheet.training.findings import formula_line
 
     print(training.verdict, *formula_line(model), sep="\n")
-    print(f"\nErrors of {training.samples.target.name}, by {model.validation.scheme}:")
+    print(f"\nErrors of {training.samples.target.name} on unseen results ({model.validation.scheme}):")
     print(f"  {'Method':<32}{'RMSE':>11}{'MAE':>11}{'R²':>8}{'Size':>8}")
     for item in training.comparison:
         figures = f"{figure(item.rmse):>11}{figure(item.mae):>11}{item.r_squared:>8.3f}{item.size or '':>8}"
-        label = item.label + (" (reference)" if item.size is None else "")
+        label = item.label + (" (to compare)" if item.size is None else "")
         print(f"  {label:<32}{figures}{'  chosen' if item.chosen else ''}".rstrip())
     if (scatter := model.validation.as_fitted.replicate_scatter) is not None:
         print(f"  {'scatter between replicates':<32}{figure(scatter):>11}")
-    sizes = [f"{item.size}: {figure(item.held_out_rmse)}" for item in training.front if item.held_out_rmse]
-    if len(sizes) > 1:
-        print(f"Held-out RMSE by the formula's size (choose with --max-length): {'; '.join(sizes)}")
-    if weighty := [item for item in training.importance[:_MOST_IMPORTANT] if item.rise > 0]:
-        rises = (f"{listed(item.inputs, ', ', 4)} (+{figure(item.rise)})" for item in weighty)
-        print(f"Inputs that matter most, with the rise of the RMSE without them: {'; '.join(rises)}")
+    length = next((item.size for item in training.front if item.chosen), 0)
+    shorter = [(i.size, i.held_out_rmse) for i in training.front if i.held_out_rmse and 1 < i.size < length]
+    better = [item for at, item in enumerate(shorter) if all(item[1] < other[1] for other in shorter[:at])]
+    if better := better[:: len(better) // _MOST_SIZES + 1]:
+        print("\nShorter formulas, which you can get with --max-length:")
+        print("  Size" + "".join(f"{size:>9}" for size, _ in better))
+        print("  RMSE" + "".join(f"{figure(error):>9}" for _, error in better))
+    weighty = [item for item in training.importance[:_MOST_IMPORTANT] if item.rise > 0]
+    if weighty and len(training.importance) > 1:
+        print("\nThe inputs that matter most, and how much the RMSE rises without them:")
+        print(*(f"  {figure(item.rise):>9}  {listed(item.inputs, ', ', 4)}" for item in weighty), sep="\n")
     print()
     for note in training.notes:
         print(f"- {note}")

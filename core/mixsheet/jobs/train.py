@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack, overload
 
-from mixsheet.errors import InputError, OpenQuestions
+from mixsheet.errors import InputError, OpenQuestions, asking
 from mixsheet.files import PathLike, check_output
 from mixsheet.logs.log import Log
 from mixsheet.models.model import Model, load_model
@@ -20,6 +20,7 @@ from mixsheet.training import checks
 from mixsheet.training.fitting import adapt_model, fit_model
 from mixsheet.training.inputs import Selection
 from mixsheet.training.methods import FitOptions, Progress
+from mixsheet.training.slips import slip_questions
 from mixsheet.training.sources import Data, read_data
 from mixsheet.training.specimens import select_specimens
 from mixsheet.training.target import Target, find_target, read_for_target
@@ -61,8 +62,7 @@ def train(  # type: ignore[misc]
         target: The heading of the column to predict, or a list of several. With `adapt`, the model's own.
         output: Where to write the model file, if anywhere. With several targets, each adds its name to it.
         workbook: The same for the data with live predictions and the report.
-        method: "mep", "svr", or "auto" for the simplest of those and a regularised fit that is within noise
-            of the best.
+        method: "mep", "svr", or "auto" for the simplest good one of these and a regression.
         preset: "paper" for the published settings; without a method, those of MEP.
         inputs: Headings, as a list or separated by commas. By default, all that is known before the test.
         group: The heading of a column whose equal values mark replicates. By default their recipe does.
@@ -83,7 +83,8 @@ def train(  # type: ignore[misc]
     base = adapt if adapt is None or isinstance(adapt, Model) else load_model(adapt)
     if base and (method != "auto" or preset or inputs or group or max_length):
         raise InputError(
-            "--adapt keeps the model's method and inputs. Leave out the options that choose them."
+            "--adapt keeps the model's method and inputs. Leave out --method, --preset, --inputs, --group "
+            "and --max-length."
         )
     names = _target_names(target, base)
     outputs, workbooks = (paths_for(path, names) for path in (output, workbook))
@@ -130,7 +131,7 @@ def _target_names(target: str | Sequence[str] | None, base: Model | None) -> lis
     ]
     if base and len(names) > 1:
         raise InputError(
-            "--adapt moves one model, which has one target. Give --target once, or leave it out."
+            "--adapt changes one model, which predicts one column. Give --target once, or leave it out."
         )
     if not (names or base):
         raise InputError("Name the column to predict with --target.")
@@ -169,7 +170,7 @@ def _fitting(
     for log, target in targets:
         with questions.gathering():
             selection = checks.checked_selection(log, target, inputs, group and data.heading(group), columns)
-            selection = replace(selection, notes=(*data.notes, *selection.notes))
+            selection = _settled(selection, data)
             plans.append((selection, partial(fit_model, log, selection, method)))
     questions.ask()
     return plans
@@ -178,8 +179,15 @@ def _fitting(
 def _adapting(data: Data, name: str, base: Model) -> list[_Plan]:
     log = read_for_target(data.table, data.heading(name), data.choices, [item.name for item in base.inputs])
     selection, held = select_specimens(log, find_target(log, data.heading(name)), base)
-    selection = replace(selection, notes=(*data.notes, *selection.notes))
+    selection = _settled(selection, data)
     return [(selection, lambda _: adapt_model(log, selection, base, held))]
+
+
+def _settled(selection: Selection, data: Data) -> Selection:
+    """Return the selection with the notes on pooling, unless some of its results look mistyped."""
+    if questions := list(slip_questions(data, selection.samples)):
+        raise asking(*questions)
+    return replace(selection, notes=(*data.notes, *selection.notes))
 
 
 def _share_of_progress(

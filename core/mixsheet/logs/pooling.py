@@ -1,4 +1,4 @@
-"""Several logs as one history: by quantity, in standard units, with each test counted once."""
+"""Several logs as one history: by quantity, in one unit, with each test counted once."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from mixsheet.logs.roles import is_synthetic
 from mixsheet.logs.workings import Workings, headed
 from mixsheet.marshall.headings import Heading
 from mixsheet.marshall.quantities import HEIGHT_READINGS, QUANTITIES, SET_LABELS
+from mixsheet.marshall.units import convert
 from mixsheet.tables.choices import Choices
 from mixsheet.tables.column import Column
 from mixsheet.tables.grid import ColumnCells, Grid, column_cells
@@ -56,11 +57,14 @@ class Pool:
 def pool_tables(tables: Sequence[Table], choices: Choices, wanted: Collection[str] = ()) -> Pool:
     """Pool tables as they were read. The choices are then spent: recognise the pool without them.
 
-    A column in `wanted`, by heading or quantity, is kept even if only some tables have it.
+    A column in `wanted`, by heading or quantity, is kept even if only some tables have it. Stability and flow
+    keep their unit if all the tables agree on it; everything else is in standard units.
     """
     logs = [recognise(table, choices, needed=_RESULTS, other_keys=wanted) for table in tables]
-    each = [quantities_of(log, measure(log, Workings(log.table, False), set(log.fields), {})) for log in logs]
-    return pool(logs, each, wanted)
+    found = [measure(log, Workings(log.table, False), set(log.fields), {}) for log in logs]
+    used = {key: {own.known[key].unit for own in found if own.has(key)} for key in _RESULTS}
+    shared = {key: units.pop() for key, units in used.items() if len(units) == 1}
+    return pool(logs, list(map(quantities_of, logs, found)), wanted, shared)
 
 
 def quantities_of(log: Log, found: Measurements) -> dict[str, np.ndarray]:
@@ -81,8 +85,13 @@ def quantities_of(log: Log, found: Measurements) -> dict[str, np.ndarray]:
     return quantities
 
 
-def pool(logs: Sequence[Log], each: Sequence[Quantities], wanted: Collection[str] = ()) -> Pool:
-    """Pool logs, given the quantities of each."""
+def pool(
+    logs: Sequence[Log],
+    each: Sequence[Quantities],
+    wanted: Collection[str] = (),
+    units: Mapping[str, str] | None = None,
+) -> Pool:
+    """Pool logs, given the quantities of each. `units` names those that are not to be the standard ones."""
     lengths, names = [len(log.table) for log in logs], {name_key(name) for name in wanted}
     if sum(lengths) > ROW_LIMIT:
         raise too_many_rows(f"The {len(logs)} logs together")
@@ -96,7 +105,9 @@ def pool(logs: Sequence[Log], each: Sequence[Quantities], wanted: Collection[str
         if (any if is_kept else all)(key in own for own in each):
             values = joined([own.get(key) for own in each], lengths)[kept]
             values = np.nan_to_num(values, nan=_DIAMETERS[0]) if key == "diameter" else values
-            heading = headed(capitalised(quantity.name), quantity.shown_unit)
+            if unit := (units or {}).get(key):
+                values = convert(values, quantity.kind, quantity.unit, unit).round(9)
+            heading = headed(capitalised(quantity.name), unit or quantity.shown_unit)
             meaning = Heading(key, None, frozenset({"corrected", "mix"}))
             columns.append((heading, meaning, column_cells([heading, *values.tolist()]), sources))
     others, left_out = [_other_columns(log) for log in logs], []

@@ -21,7 +21,7 @@ from mixsheet.files import atomic_write, check_output
 from mixsheet.learning import metrics
 from mixsheet.learning.comparison import NEGLIGIBLE
 from mixsheet.learning.domain import Spread, fit_spread
-from mixsheet.learning.folds import Codes
+from mixsheet.learning.folds import Codes, count_groups
 from mixsheet.learning.intervals import half_width
 from mixsheet.learning.kernels import svr_expression
 from mixsheet.learning.linear import significant
@@ -33,7 +33,7 @@ from mixsheet.models.rows import as_numbers, read_rows
 from mixsheet.models.samples import Samples, features_of
 from mixsheet.models.stored_tree import flatten, rebuild
 from mixsheet.models.symbols import Naming, Symbols
-from mixsheet.models.trained_input import TrainedInput
+from mixsheet.models.trained_input import SAME_VALUE, TrainedInput
 from mixsheet.models.training import Training
 from mixsheet.wording import figure
 
@@ -52,6 +52,7 @@ SUPPORT_VECTOR_WARNING = (
 )
 
 _LARGEST_EXPONENT = 100
+_SETS_AN_AGGREGATE = 3
 
 # An expression of the inputs, or the keyword arguments of `svr_expression`.
 Body = Expr | dict[str, Any]
@@ -127,8 +128,8 @@ class Model:
         body: It gives the target or, if `logarithmic`, its natural logarithm.
         half_width: Of the 90 % prediction interval, on the body's scale; None with too few groups for one.
         spread: Of the numeric inputs, for the check of unusual combinations.
-        fixed: What never varied in training, such as the one binder. A row that states another value is
-            outside the domain.
+        fixed: What never varied in training, such as the one binder, and the job mixes. A row that states
+            another value is outside the domain.
         identities: The inputs that must agree with what the others give, as Va with Gmb and Gmm.
         plausible: For a formula that may have poles, the values beyond which it gives no number.
         floor: The least that it predicts, where the body would go below zero and no result does.
@@ -194,7 +195,11 @@ class Model:
 
     @property
     def method_name(self) -> str:
-        return f"adapted {METHODS[self.method]}" if "adapted" in self.settings else METHODS[self.method]
+        return f"adapted {METHODS[self.method]}" if self.is_adapted else METHODS[self.method]
+
+    @property
+    def is_adapted(self) -> bool:
+        return "adapted" in self.settings
 
     def in_target_unit(self, body: Expr) -> Expr:
         """Return the target, from an expression on the scale that the model was fitted on."""
@@ -368,6 +373,7 @@ def assemble(
     fixed: tuple[TrainedInput, ...] = (),
     logarithmic: bool = False,
     may_spike: bool = False,
+    carries_over: bool = False,
     scheme: str = "grouped cross-validation",
     seed: int = 0,
 ) -> Model:
@@ -380,6 +386,7 @@ def assemble(
         fitted: The rows that `body` was fitted to, if not all.
         logarithmic: Whether `body`, `held_out` and `by_mean` are logarithms of the target.
         may_spike: Whether the search did nothing to keep away from poles.
+        carries_over: Whether it was shown to predict a new material about as well as the tested ones.
     """
     fitted = fitted or samples
     measured = np.log(samples.measured) if logarithmic else samples.measured
@@ -391,12 +398,13 @@ def assemble(
     floor = significant(measured.min(), 4) if goes_negative else None
     if floor is not None:
         held_out = np.maximum(held_out, floor)
+    inputs = [item.with_gaps(value, fitted.columns, float(measured.std())) for item in fitted.inputs]
     return Model(
         method=method,
         target=samples.target.name,
         unit=samples.target.unit,
         quantity=samples.target.quantity,
-        inputs=tuple(item.with_gaps(value, fitted.columns, float(measured.std())) for item in fitted.inputs),
+        inputs=tuple(inputs if carries_over else (_for_tested_aggregates(item, fitted) for item in inputs)),
         body=body,
         half_width=half_width(held_out - measured, samples.groups),
         spread=fit_spread(fitted.numeric, fitted.groups, seed),
@@ -411,6 +419,14 @@ def assemble(
     )
 
 
+def _for_tested_aggregates(item: TrainedInput, samples: Samples) -> TrainedInput:
+    """Refuse another aggregate: if a few were each tested often, a fit uses their gravity as their name."""
+    if item.quantity not in ("Gsb", "Gse"):
+        return item
+    narrowed = item.near_tested(samples.columns[item.name], 2 * SAME_VALUE)
+    return narrowed if samples.group_count >= _SETS_AN_AGGREGATE * len(narrowed.spans) else item
+
+
 def validation_of(
     samples: Samples, held_out: Floats, by_mean: Floats, logarithmic: bool, scheme: str
 ) -> Validation:
@@ -423,7 +439,7 @@ def validation_of(
         **asdict(Errors.of(samples.measured, held_out, by_mean, samples.sets)),
         scheme=scheme,
         rows=int(tested.sum()),
-        groups=len(np.unique(samples.groups[tested])),
+        groups=count_groups(samples.groups[tested]),
         on_logarithms=on_logarithms,
     )
 

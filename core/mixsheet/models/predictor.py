@@ -169,7 +169,7 @@ class Predictor:
         half_width: Of the 90 % prediction interval, in `unit`; if `logarithmic`, in natural logarithms.
         distance: Of a row from the training rows; beyond `distance_limit` the combination is unlike them.
         scope: The "course" and the size of "specimens" that it is for, where they are known.
-        fixed: The columns that never varied in training.
+        fixed: The columns that never varied in training, and the job mixes.
         told: Those of `COURSE`, `SIZE` and the fixed columns that the rows at hand state; see `knowing`.
         states_conditions: Whether the status names the conditions that were not told.
         is_scope_firm: False where the scope is only inferred, so that `extrapolate` lifts it.
@@ -214,9 +214,14 @@ class Predictor:
     def conditions_text(self, conditions: Sequence[Input]) -> str:
         """Return the conditions in words. A fixed column's value is the lab's own business."""
         scope = [item.levels[0] for item in conditions if item.name in (COURSE, SIZE)]
-        names = [" ".join(item.name.split()) for item in conditions if item.name not in (COURSE, SIZE)]
+        mixes = ["the tested job mixes" for item in conditions if item.quantity == "mix"]
+        names = [
+            " ".join(item.name.split())
+            for item in conditions
+            if item.name not in (COURSE, SIZE) and item.quantity != "mix"
+        ]
         usual = [f"the lab's usual {listed(names, ', ', _MOST_NAMED)}"] if names else []
-        return ", ".join([*scope, *usual])
+        return ", ".join([*scope, *mixes, *usual])
 
     def prediction(self, extrapolate: bool = False) -> Expr:
         """The value where the model may speak, and no result elsewhere.

@@ -25,7 +25,11 @@ def read_rows(predictor: Predictor, data: Any) -> Columns:
     if not hasattr(data, "keys"):
         raise InputError("Give the inputs as a DataFrame, or as a dict from each input's name to its values.")
     headings = list(data.keys())
-    columns = {item.name: _read(item, data[_heading(item.name, headings)]) for item in predictor.inputs}
+    names = {name_key(item.name) for item in (*predictor.inputs, *predictor.fixed)}
+    spare = [heading for heading in headings if name_key(str(heading)) not in names]
+    columns = {
+        item.name: _input(item, data, _matches(item.name, headings) or spare) for item in predictor.inputs
+    }
     for item in predictor.fixed:
         columns |= _fixed(item, data, headings)
     columns |= _scope(predictor, data, headings)
@@ -43,33 +47,41 @@ def as_numbers(values: Any) -> Floats:
     return array.astype(float)
 
 
+def _input(item: Input, data: Any, headings: Sequence[Any]) -> NDArray[Any]:
+    """Return an input from the column of its name or, in the input's unit, from that of its quantity."""
+    named = _matches(item.name, headings)
+    if len(found := named or _holding(item.quantity, headings)) != 1:
+        problem = "has more than one column" if found else "has no column"
+        raise InputError(f'The data {problem} "{item.name}", which the model needs. Give it exactly one.')
+    cells = data[found[0]]
+    if item.levels:
+        return _texts(cells)
+    return as_numbers(cells) if named else _in_unit(found[0], cells, item.unit)
+
+
 def _fixed(item: Input, data: Any, headings: Sequence[Any]) -> Columns:
-    if _matches(item.name, headings):
-        cells = data[_heading(item.name, headings)]
-        values = _read(item, cells)
-    elif (heading := _holding(item.quantity, headings)) is not None:
-        cells = data[heading]
-        values = _texts(cells) if item.levels else _in_unit(heading, cells, item.unit)
-    else:
+    if not (found := _matches(item.name, headings) or _holding(item.quantity, headings)[:1]):
         return {}
-    return {item.name: values, item.entry_name: (_texts(cells) != "") * 1.0}
+    return {item.name: _input(item, data, found), item.entry_name: (_texts(data[found[0]]) != "") * 1.0}
 
 
 def _scope(predictor: Predictor, data: Any, headings: Sequence[Any]) -> Columns:
     told: Columns = {}
-    if "course" in predictor.scope and (heading := _holding("course", headings)) is not None:
-        names = _texts(data[heading]).tolist()
+    if "course" in predictor.scope and (found := _holding("course", headings)):
+        names = _texts(data[found[0]]).tolist()
         courses = {name: published_course(name) or fold(name) for name in set(names)}
         told[COURSE] = np.array([courses[name] for name in names], object)
     if "specimens" in predictor.scope:
-        found = {key: _holding(key, headings) for key in SIZE_SIGNS}
-        if signs := {key: _in_unit(name, data[name]) for key, name in found.items() if name is not None}:
+        signs = {
+            key: _in_unit(name, data[name]) for key in SIZE_SIGNS for name in _holding(key, headings)[:1]
+        }
+        if signs:
             told[SIZE] = evaluate(size_name(is_six_inch({key: var(key) for key in signs})), signs)
     return told
 
 
-def _holding(quantity: str | None, headings: Sequence[Any]) -> Any:
-    return next((h for h in headings if quantity and read_heading(str(h)).key == quantity), None)
+def _holding(quantity: str | None, headings: Sequence[Any]) -> list[Any]:
+    return [h for h in headings if quantity and read_heading(str(h)).key == quantity]
 
 
 def _in_unit(heading: Any, cells: Any, unit: str | None = None) -> Floats:
@@ -89,17 +101,6 @@ def _in_unit(heading: Any, cells: Any, unit: str | None = None) -> Floats:
 
 def _matches(name: str, headings: Sequence[Any]) -> list[Any]:
     return [h for h in headings if h == name] or [h for h in headings if name_key(str(h)) == name_key(name)]
-
-
-def _heading(name: str, headings: Sequence[Any]) -> Any:
-    if len(found := _matches(name, headings)) != 1:
-        problem = "has more than one column" if found else "has no column"
-        raise InputError(f'The data {problem} "{name}", which the model needs. Give it exactly one.')
-    return found[0]
-
-
-def _read(item: Input, values: Any) -> NDArray[Any]:
-    return _texts(values) if item.levels else as_numbers(values)
 
 
 def _texts(values: Any) -> Texts:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mixsheet.expressions.tree import Expr, indicator, is_level, level_key, var
 from mixsheet.learning.domain import fit_ranges
-from mixsheet.learning.folds import Codes, group_codes
+from mixsheet.learning.folds import Codes, count_groups, group_codes
 from mixsheet.learning.metrics import Floats
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
@@ -59,7 +59,8 @@ class Variable:
         spellings = {key: word.strip() for word, key in reversed(keys.items()) if key}
         places = {key: place for place, key in enumerate(sorted(spellings))}
         codes = {word: places.get(key, -1) for word, key in keys.items()}
-        return tuple(spellings[key] for key in places), np.array([codes[word] for word in words], np.intp)
+        levels = tuple(spellings[key] for key in places)
+        return levels, np.fromiter(map(codes.__getitem__, words), np.intp, len(words))
 
     @property
     def numbers(self) -> Floats:
@@ -125,7 +126,7 @@ class Samples:
 
     @cached_property
     def group_count(self) -> int:
-        return len(np.unique(self.groups))
+        return count_groups(self.groups)
 
     @cached_property
     def is_factorial(self) -> bool:

@@ -11,6 +11,7 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.models.fingerprints import DIGEST_BYTES, SALT_BYTES
 from mixsheet.models.samples import MOST_FEATURES
 from mixsheet.models.stored_tree import MOST_NODES
+from mixsheet.models.trained_input import MOST_GAPS
 
 FORMAT = "mixsheet model"
 VERSION = 2
@@ -54,7 +55,7 @@ class InputRecord(TargetRecord):
     low: Number
     high: Number
     levels: tuple[Name, ...] = Field(max_length=MOST_FEATURES)
-    gaps: tuple[tuple[Number, Number], ...] = Field((), max_length=10)
+    gaps: tuple[tuple[Number, Number], ...] = Field((), max_length=MOST_GAPS)
     fill: Number | Name | None = None
 
     @model_validator(mode="after")

@@ -1,6 +1,6 @@
 """An input of a trained model, whose range may have gaps."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -14,14 +14,9 @@ from mixsheet.learning.gaps import supported_spans
 from mixsheet.learning.metrics import Floats
 from mixsheet.models.predictor import Input
 
-
-def gaps_text(gaps: Sequence[tuple[float, float]]) -> str:
-    """Return what to say after a range that has these gaps.
-
-    >>> gaps_text([(93.5, 94), (94, 94.5)])
-    'but not between 93.5 and 94, or 94 and 94.5'
-    """
-    return "but not between " + ", or ".join(f"{low:.8g} and {high:.8g}" for low, high in gaps)
+MOST_GAPS = 10
+# A number may differ from a tested one by this share, as rounding in another unit makes it.
+SAME_VALUE = 0.005
 
 
 @dataclass(frozen=True)
@@ -73,6 +68,18 @@ class TrainedInput(Input):
         if not gaps:
             return self
         return replace(self, low=max(self.low, spans[0][0]), high=min(self.high, spans[-1][1]), gaps=gaps)
+
+    def near_tested(self, values: Floats, least_gap: float = 0.0) -> "TrainedInput":
+        """Close the gaps between a few tested values that differ by more than the share `least_gap`."""
+        tested = np.unique(values.round(9))
+        places = np.flatnonzero(np.diff(tested) > least_gap * np.abs(tested[:-1]))
+        gaps = list(self.gaps)
+        for low, high in zip(tested[places].tolist(), tested[places + 1].tolist(), strict=True):
+            room = min(SAME_VALUE * max(abs(low), abs(high)), (high - low) / 4)
+            if not any(low < sum(gap) / 2 < high for gap in self.gaps):
+                decimals = 1 - math.floor(math.log10(room))
+                gaps.append((round(low + room, decimals), round(high - room, decimals)))
+        return replace(self, gaps=tuple(sorted(gaps))) if len(gaps) <= MOST_GAPS else self
 
     def _within(self, gap: tuple[float, float]) -> Expr:
         return all_of(above(var(self.name), gap[0]), below(var(self.name), gap[1]))

@@ -1,5 +1,6 @@
 """What a training run found out, for its report. It holds the lab's rows, so no model file includes it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,15 @@ from mixsheet.expressions.tree import Expr
 from mixsheet.learning.folds import Codes
 from mixsheet.learning.metrics import Floats
 from mixsheet.models.samples import Samples
+
+
+def by_reason(left_out: Mapping[str, str]) -> dict[str, str]:
+    """Return the headings that were left out for each reason.
+
+    >>> by_reason({"Date": "a date", "Set": "a label", "Lot": "a label"})
+    {'a date': 'Date', 'a label': 'Set; Lot'}
+    """
+    return {why: "; ".join(name for name in left_out if left_out[name] == why) for why in left_out.values()}
 
 
 @dataclass(frozen=True)

@@ -18,15 +18,18 @@ from mixsheet.sheets.vectors import TRAINING_DATA_MARK
 _OF_THE_MODEL = {
     context.MODEL: (
         model_sheet,
-        "The formula and its alternatives, or the SVR's tuning; ranges and settings",
+        "The formula and shorter ones, or the SVR; the ranges of the inputs; the settings",
     ),
-    context.ACCURACY: (accuracy_sheet, "Errors by split, external validation and the papers' criteria"),
-    context.PLOTS: (plots_sheet, "Parity, errors row by row, relative deviations, residuals and box plots"),
-    context.PARAMETRIC: (parametric_sheet, "Which inputs matter, and how the prediction responds to each"),
+    context.ACCURACY: (accuracy_sheet, "All the error statistics, and the criteria of the two papers"),
+    context.PLOTS: (plots_sheet, "Charts of predicted against measured results, and of the errors"),
+    context.PARAMETRIC: (parametric_sheet, "Which inputs matter, and how the prediction changes with each"),
 }
 _OF_THE_DATA = {
-    context.STATISTICS: (statistics_sheet, "Descriptive statistics and the correlation matrix"),
-    context.HISTOGRAMS: (histogram_sheet, "How the target and each input are distributed"),
+    context.STATISTICS: (
+        statistics_sheet,
+        "The mean, scatter and range of each column, and their correlations",
+    ),
+    context.HISTOGRAMS: (histogram_sheet, "How often each value of the result and of the inputs occurs"),
 }
 
 

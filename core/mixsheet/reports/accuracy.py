@@ -76,8 +76,8 @@ class _Accuracy:
         report, error = self._report, self._report.error_style
         self._page.section(
             "Errors",
-            "Judge the model by the first column: the fit to the training rows tends to flatter it. Errors "
-            f"are those of {report.target}; m is measured and p predicted. A blank is not defined.",
+            "Judge the model by the first column. Errors on the training rows are always too small. The "
+            f"errors are of {report.target}; m is measured and p predicted. A blank cannot be calculated.",
         )
         inputs = len(report.model.inputs)
         counts = [
@@ -86,7 +86,7 @@ class _Accuracy:
         ratios = [(f"{formula}/{inputs}", count / inputs) for formula, count in counts]
         lines = [
             _Line("Rows", counts, theme.number(0), "Rows that have a prediction"),
-            _Line("Rows an input", ratios, theme.number(1), f"Rows over the {inputs} inputs offered"),
+            _Line("Rows per input", ratios, theme.number(1), f"Rows divided by the {inputs} inputs"),
             *(self._line(statistic, error) for statistic in (metrics.rmse, metrics.mae, metrics.bias)),
             *map(self._line, (metrics.r_squared, metrics.adjusted_r_squared(inputs), metrics.pearson_r)),
             self._line(metrics.p_value, theme.NUMBER.but(num_format='[<0.001]"< 0.001";0.000')),
@@ -100,8 +100,8 @@ class _Accuracy:
     def external_validation(self) -> None:
         self._page.section(
             "External validation",
-            "Of held-out rows only. These stay near 1 even for a poor model when the results lie far "
-            "from zero. Roy and Roy's Rm is the strict one.",
+            "From unseen rows only. Most of these figures are near 1 even for a poor model. The Rm of Roy "
+            "and Roy is the strict one.",
         )
         statistics = (
             metrics.k, metrics.k_prime, metrics.r0_squared, metrics.r0_prime_squared,
@@ -115,19 +115,19 @@ class _Accuracy:
         folds = self._report.training.folds
         page.section(
             "The papers' criteria",
-            f"Applied to the {lead} rows. They judge the model, never a mix. OF (Marshall Eq. 7) weighs ρ on "
-            "the training and the test rows"
+            f"Applied to the {lead} rows. They judge the model, never a mix. OF (Marshall Eq. 7) combines ρ "
+            "of the training and the test rows"
             + ("." if folds is None else ", with one fold as the test rows."),
         )
         judged = [(name, self._figure(name), *rule) for name, rule in _CRITERIA.items()]
         judged += [
             (
-                f"Rows an input, {split.label.lower().removeprefix('fit to ')}",
+                f"Rows per input, {split.label.lower().removeprefix('fit to ')}",
                 self._content(_X, x=figure),
                 "above 5",
                 above(_X, 5),
             )
-            for split, figure in zip(self._splits, self._figures["Rows an input"], strict=True)
+            for split, figure in zip(self._splits, self._figures["Rows per input"], strict=True)
             if folds is None or not split.part.held_out
         ]
         rows: list[Row] = []
@@ -192,7 +192,10 @@ class _Accuracy:
         squares = [metrics.pearson_r(split.measured, split.part.predicted) ** 2 for split in self._splits]
         return [
             _Line(
-                "Slope", results("SLOPE", slopes), _RATIO, "Of the line fitted to the parity plot; ideally 1"
+                "Slope",
+                results("SLOPE", slopes),
+                _RATIO,
+                "Of the line of predicted against measured; ideally 1",
             ),
             _Line("Intercept", results("INTERCEPT", intercepts), self._report.error_style, "Of that line"),
             _Line("R² of the line", results("RSQ", squares), _RATIO, "The square of Pearson's R"),
@@ -218,7 +221,10 @@ class _Accuracy:
             )
             for cells, values in sizes
         ]
-        return [*lines, _Line("Large errors", large, theme.number(0), "Rows missed by over twice the RMSE")]
+        return [
+            *lines,
+            _Line("Large errors", large, theme.number(0), "Rows whose error is over twice the RMSE"),
+        ]
 
     def _table(self, lines: Sequence[_Line], splits: Sequence[Split]) -> None:
         """Write the statistics. `splits` are the first of those that each line has results for."""

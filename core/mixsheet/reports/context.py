@@ -17,16 +17,13 @@ from mixsheet.sheets import theme
 from mixsheet.sheets.additions import CALCULATOR_SHEET, ROWS_SHEET
 from mixsheet.sheets.calculator import labelled
 from mixsheet.sheets.layout import Box, Content, Range, Sheet, Style
+from mixsheet.training.findings import MAY_HAVE_POLES
 
 REPORT, CALCULATOR, MODEL, ACCURACY, PLOTS = "Report", CALCULATOR_SHEET, "Model", "Accuracy", "Error plots"
 PARAMETRIC, STATISTICS, HISTOGRAMS = "Parametric study", "Data statistics", "Histograms"
 ROWS, CHART_DATA = ROWS_SHEET, "Chart data"
 
-_UNFIT = "This model predicts no better than the lab's mean. Do not use it: it is shown only for the record."
-_UNPROVEN = (
-    "Not proven finite: interval arithmetic cannot rule out poles within the model's ranges. Near a pole the "
-    "formula is wildly wrong, so it gives no number far outside the measured results."
-)
+_UNFIT = "This model is no better than the lab's mean. Do not use it."
 
 
 class ChartData:
@@ -100,7 +97,7 @@ class TrainingReport:
 
     @property
     def proof_warnings(self) -> list[str]:
-        return [_UNPROVEN] if self.model.settings.get("proven_finite") is False else []
+        return [MAY_HAVE_POLES] if self.model.settings.get("proven_finite") is False else []
 
     @cached_property
     def rows(self) -> Rows:

@@ -9,8 +9,8 @@ from mixsheet.models.samples import Variable
 from mixsheet.reports import charts
 from mixsheet.reports.context import HISTOGRAMS, STATISTICS, TrainingReport
 from mixsheet.reports.page import ReportPage, Row, Shown
+from mixsheet.reports.rows import label_of
 from mixsheet.sheets import theme
-from mixsheet.sheets.calculator import labelled
 from mixsheet.sheets.layout import Chart, Content, Sheet
 from mixsheet.wording import listed
 
@@ -33,11 +33,12 @@ def statistics_sheet(report: TrainingReport) -> Sheet:
     page, samples = report.page(STATISTICS, "Statistics of the data", of_model=False), report.training.samples
     numeric = [item for item in (samples.target, *samples.variables) if not item.is_text]
     page.section(
-        "Descriptive statistics", "A blank mode means that no value repeats. Kurtosis is the excess."
+        "Descriptive statistics",
+        "A blank mode means that no value repeats. Kurtosis is 0 for a normal distribution.",
     )
     for keys in _TABLES:
         rows: Iterator[Row] = (
-            [_label(item), *(_statistic(report, item, key) for key in keys)] for item in numeric
+            [label_of(item), *(_statistic(report, item, key) for key in keys)] for item in numeric
         )
         page.table(["Variable", *(DESCRIPTIVE[key].label for key in keys)], [4] + [1] * len(keys), rows)
     if texts := [item for item in samples.variables if item.is_text]:
@@ -49,15 +50,11 @@ def statistics_sheet(report: TrainingReport) -> Sheet:
 
 def histogram_sheet(report: TrainingReport) -> Sheet:
     page, samples = report.page(HISTOGRAMS, "Histograms", of_model=False), report.training.samples
-    page.section("How the target and each input are distributed", "A bin includes its lower end.")
+    page.section("How often each value occurs", "A value on the border of two bars counts in the higher one.")
     page.charts(
         [_histogram(report, item) for item in (samples.target, *samples.variables)], across=3, rows=16
     )
     return page.finish()
-
-
-def _label(item: Variable) -> str:
-    return labelled(item.name, item.unit)
 
 
 def _statistic(report: TrainingReport, item: Variable, key: str) -> Shown:
@@ -76,7 +73,7 @@ def _statistic(report: TrainingReport, item: Variable, key: str) -> Shown:
 
 def _levels(report: TrainingReport, page: ReportPage, texts: Sequence[Variable]) -> None:
     measured = report.training.samples.measured
-    page.section("Text inputs", f"The mean and standard deviation of {report.target} at each level.")
+    page.section("Text inputs", f"The mean and standard deviation of {report.target} for each value.")
     rows: Iterator[Row] = (
         [
             item.name,
@@ -90,7 +87,7 @@ def _levels(report: TrainingReport, page: ReportPage, texts: Sequence[Variable])
         for item in texts
         for code, level in enumerate(item.coded[0])
     )
-    page.table(("Input", "Level", "Rows", "Mean", "Standard deviation"), (4, 3, 1, 2, 2), rows)
+    page.table(("Input", "Value", "Rows", "Mean", "Standard deviation"), (4, 3, 1, 2, 2), rows)
 
 
 def _correlations(report: TrainingReport, page: ReportPage, items: Sequence[Variable]) -> None:
@@ -101,8 +98,8 @@ def _correlations(report: TrainingReport, page: ReportPage, items: Sequence[Vari
     flagged[-1] = False
     page.section(
         "Correlation matrix",
-        f"Pearson's R. Two inputs with |R| of {COLLINEAR} or more are marked: they carry much the same "
-        "information, so a formula's use of one rather than the other means little.",
+        f"Pearson's R. Two inputs with |R| of {COLLINEAR} or more are marked. They say nearly the same, "
+        "so it does not matter much which of them the formula uses.",
     )
 
     def entry(row: int, column: int) -> Shown:
@@ -114,7 +111,7 @@ def _correlations(report: TrainingReport, page: ReportPage, items: Sequence[Vari
         block = range(start, min(start + _ACROSS, len(items) - 1))
         headings = ["Variable", *(_heading(place, items[place].name) for place in block)]
         rows: Iterator[Row] = (
-            [f"{row + 1}. {_label(items[row])}", *(entry(row, column) for column in block)]
+            [f"{row + 1}. {label_of(items[row])}", *(entry(row, column) for column in block)]
             for row in range(start, len(items))
         )
         page.table(headings, [3] + [1] * len(block), rows)
@@ -132,4 +129,4 @@ def _histogram(report: TrainingReport, item: Variable) -> Chart:
         levels, codes = item.coded
         return charts.columns(report, item.name, levels, np.bincount(codes).tolist(), None)
     color = charts.ORANGE if item is report.training.samples.target else charts.BLUE
-    return charts.histogram(report, _label(item), None, item.values, color)
+    return charts.histogram(report, label_of(item), None, item.values, color)

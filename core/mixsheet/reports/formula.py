@@ -18,11 +18,11 @@ from mixsheet.reports.page import ALERT, CENTRED, WORDS, ReportPage, Row, Shown
 from mixsheet.sheets import theme
 from mixsheet.sheets.calculator import labelled
 from mixsheet.sheets.layout import Series, Sheet
+from mixsheet.training.findings import HAS_NO_POLES, LONGEST_SHOWN
 
 FORMULA = theme.PARAGRAPH.but(
     font_color=theme.NAVY, bg_color=theme.LABEL.bg_color, valign="vcenter", indent=1
 )
-_LONGEST_LINE = 150  # nodes
 _KERNELS = {
     "rbf": ("Gaussian", "exp(−|u − x|² / s²)"),
     "exponential": ("exponential", "exp(−|u − x| / s)"),
@@ -57,7 +57,7 @@ def model_sheet(report: TrainingReport) -> Sheet:
 
 def in_steps(expression: Expr) -> tuple[Expr, dict[str, Expr]]:
     """A long formula with a name for each part that it repeats, and those parts in order."""
-    if expression.size <= _LONGEST_LINE:
+    if expression.size <= LONGEST_SHOWN:
         return expression, {}
     merged = _with_equal_parts_shared(expression)
     uses = Counter(id(arg) for node in nodes(merged) for arg in node.args)
@@ -106,7 +106,7 @@ def _formula(report: TrainingReport, page: ReportPage, body: Expr) -> None:
     for warning in report.proof_warnings:
         page.text(warning, ALERT)
     if model.settings.get("proven_finite"):
-        page.text("Proven finite: interval arithmetic shows that it has no pole within the ranges below.")
+        page.text(HAS_NO_POLES)
 
 
 def _alternatives(report: TrainingReport, page: ReportPage) -> None:
@@ -114,16 +114,16 @@ def _alternatives(report: TrainingReport, page: ReportPage) -> None:
     if len(front) < 2:
         return
     is_tested = front[0].held_out_rmse is not None
-    kind = "Held-out RMSE" if is_tested else "Training RMSE"
+    kind = "RMSE on unseen rows" if is_tested else "Training RMSE"
     advice = (
-        "Its error is that of each fold's best formula of no greater size. The shortest within noise of the "
-        "search's own choice was taken; train again with --max-length for a shorter one."
+        "The shortest that is about as good as the best was chosen. For a shorter one, train again with "
+        "--max-length."
         if is_tested
-        else "These errors are fits to the training rows, so they flatter the longer formulas."
+        else "These errors are on the training rows, so the longer formulas look better than they are."
     )
     page.section("Accuracy against length", f"The best formula found at each size. {advice}")
     errors = np.array([item.held_out_rmse or item.rmse for item in front])
-    longest = min(next(item.size for item in front if item.chosen), _LONGEST_LINE)
+    longest = min(next(item.size for item in front if item.chosen), LONGEST_SHOWN)
     rows: Iterator[Row] = (
         [
             Shown(item.size, CENTRED),
@@ -133,7 +133,7 @@ def _alternatives(report: TrainingReport, page: ReportPage) -> None:
         for item, error in zip(front, errors, strict=True)
         if item.size <= longest or item.chosen
     )
-    page.table(("Size", kind, "Shorter alternatives"), (1, 1, 10), rows)
+    page.table(("Size", kind, "Formula"), (1, 2, 9), rows)
     sizes = np.array([item.size for item in front], float)
     chosen = np.where([item.chosen for item in front], errors, np.nan)
     x, y, marked = report.points.add("Front", (("Size", sizes), (kind, errors), ("Chosen", chosen)))
@@ -143,9 +143,9 @@ def _alternatives(report: TrainingReport, page: ReportPage) -> None:
     ]
     axes = (
         charts.axis("Size", sizes),
-        charts.axis(f"{kind} of {report.target}", errors[errors <= 3 * errors[0]]),
+        charts.axis(f"RMSE of {report.target}", errors[errors <= 3 * errors[0]]),
     )
-    page.charts([charts.scatter(f"{kind} by size", series, *axes)], across=1, rows=15)
+    page.charts([charts.scatter(f"{kind}, by size of the formula", series, *axes)], across=1, rows=15)
 
 
 def _alternative(model: Model, item: Alternative) -> str:
@@ -186,8 +186,8 @@ def _progress(report: TrainingReport, page: ReportPage) -> None:
     history = report.training.history
     page.section(
         "Bayesian optimisation",
-        "Each candidate's cross-validated RMSE. The best of them chose the settings, so it is a little "
-        "optimistic; the report's errors come from searches repeated without the rows that they predict.",
+        "The RMSE of each set of settings that was tried. The lowest is a little too good, because it was "
+        "picked from many. The errors on the other sheets do not have this fault.",
     )
     errors, best = (np.array([trial[key] for trial in history], float) for key in ("rmse", "best_rmse"))
     numbers = np.arange(1, len(history) + 1, dtype=float)
@@ -223,8 +223,8 @@ def _progress(report: TrainingReport, page: ReportPage) -> None:
 
 def _domain(report: TrainingReport, page: ReportPage) -> None:
     model = report.model
-    combined = " and for combinations like those that it was trained on" if model.spread else ""
-    page.section("Where the model answers", f"It gives a prediction only within these ranges{combined}.")
+    combined = ", and only for mixes like the tested ones" if model.spread else ""
+    page.section("Ranges of the inputs", f"The model predicts only inside these ranges{combined}.")
     rows: Iterator[Row] = (
         [
             labelled(item.name, item.unit),
@@ -233,7 +233,7 @@ def _domain(report: TrainingReport, page: ReportPage) -> None:
         ]
         for item in model.inputs + model.fixed
     )
-    page.table(("Input", "Range or levels", "In the formula"), (4, 6, 2), rows)
+    page.table(("Input", "Range or values", "In the formula"), (4, 6, 2), rows)
 
 
 def _settings(model: Model) -> Iterator[Row]:

@@ -1,11 +1,12 @@
 """The first sheet: the verdict, and the figures and cautions behind it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
+from mixsheet.models.training import by_reason
 from mixsheet.reports import charts
 from mixsheet.reports.context import REPORT, TrainingReport
 from mixsheet.reports.formula import FORMULA
-from mixsheet.reports.page import ALERT, CENTRED, LABEL, ReportPage, Row, Shown
+from mixsheet.reports.page import ALERT, CENTRED, LABEL, ReportPage, Shown
 from mixsheet.reports.parametric import Studies
 from mixsheet.sheets import theme
 from mixsheet.sheets.layout import Axis, Sheet
@@ -26,21 +27,23 @@ def overview(report: TrainingReport, contents: Mapping[str, str]) -> Sheet:
         page.text(warning, ALERT)
     for line in formula_line(model):
         page.text(line.strip(), FORMULA)
-    afresh = ", with a fresh fit for each fold" if training.folds is not None else ""
     page.section(
         "Error on results that the model had not seen",
-        f"By {model.validation.scheme}{afresh}. {training.grouping}",
+        "RMSE (root mean square error) is the typical error, and MAE the mean absolute error. They were "
+        f"measured by {model.validation.scheme}. {training.grouping}",
     )
     _key_figures(report, page)
     _charts(report, page)
     _comparison(report, page)
-    page.section("What to bear in mind")
+    page.section("Notes")
     for note in training.notes:
         page.text(f"• {note}")
     page.section("Inputs")
-    page.table((), (3, 9), _inputs(report))
+    inputs = {"Used as inputs": "; ".join(item.name for item in model.inputs)}
+    inputs |= {f"Left out: {reason}": names for reason, names in by_reason(training.left_out).items()}
+    page.table((), (4, 8), inputs.items())
     page.section("In this workbook")
-    page.table((), (3, 9), ([report.names[name], text] for name, text in contents.items()))
+    page.table((), (4, 8), ([report.names[name], text] for name, text in contents.items()))
     return page.finish()
 
 
@@ -77,13 +80,13 @@ def _charts(report: TrainingReport, page: ReportPage) -> None:
 def _comparison(report: TrainingReport, page: ReportPage) -> None:
     page.section(
         "Methods compared",
-        "All on the same held-out rows. Noise is the standard error of the gap to the best method that fits "
-        "in a cell. Size counts a formula's operators, inputs and numbers.",
+        "All were tested on the same unseen rows. An RMSE may differ from the best one by the margin through "
+        "chance alone. Size is the number of operators, inputs and numbers in the formula.",
     )
     rows, best = [], next(item for item in report.training.comparison if item.size)
     for item in report.training.comparison:
         error = report.error_style.but(bold=item.chosen)
-        role = "chosen" if item.chosen else "" if item.size else "for reference only"
+        role = "chosen" if item.chosen else "" if item.size else "only to compare"
         rows.append(
             [
                 Shown(capitalised(item.label), LABEL.but(bold=item.chosen)),
@@ -95,11 +98,4 @@ def _comparison(report: TrainingReport, page: ReportPage) -> None:
                 Shown(role, CENTRED.but(bold=item.chosen)),
             ]
         )
-    page.table(("Method", "RMSE", "MAE", "R²", "Noise", "Size", "Role"), (4, 1, 1, 1, 1, 1, 3), rows)
-
-
-def _inputs(report: TrainingReport) -> Iterator[Row]:
-    left_out = report.training.left_out
-    yield ["Offered to the model", ", ".join(item.name for item in report.model.inputs)]
-    for reason in dict.fromkeys(left_out.values()):
-        yield [f"Left out: {reason}", ", ".join(name for name, why in left_out.items() if why == reason)]
+    page.table(("Method", "RMSE", "MAE", "R²", "Margin", "Size", "Remark"), (4, 1, 1, 1, 1, 1, 3), rows)

@@ -13,8 +13,8 @@ from mixsheet.models.samples import Variable
 from mixsheet.reports import charts, sweeps
 from mixsheet.reports.context import PARAMETRIC, TrainingReport
 from mixsheet.reports.page import UNPLACED, ReportPage, Row, Shown
+from mixsheet.reports.rows import label_of
 from mixsheet.reports.sweeps import Response, Sweep
-from mixsheet.sheets.calculator import labelled
 from mixsheet.sheets.layout import Axis, Chart, Series, Sheet
 from mixsheet.wording import listed
 
@@ -39,23 +39,19 @@ def parametric_sheet(report: TrainingReport) -> Sheet:
 
 
 def _importance(report: TrainingReport, page: ReportPage) -> None:
-    if not (groups := report.training.importance):
+    if len(groups := report.training.importance) < 2:
         return
     page.section(
         "Which inputs matter",
-        "How far the error on held-out rows rises when an input is swapped for that of another mix. Inputs "
-        "that change together, as the volumetrics do, are swapped together: no data can tell them apart.",
+        "How much the error rises when an input gets the value of another mix. Inputs that always change "
+        "together, such as the gravities and the voids, count as one.",
     )
     names = [listed(group.inputs, ", ", 3) for group in groups[:_MOST_BARS]]
     rises = [max(group.rise, 0) for group in groups[:_MOST_BARS]]
     y_axis = Axis(f"Rise of the RMSE of {report.target}", minimum=0, num_format="General")
-    page.charts([charts.columns(report, "Importance on held-out rows", names, rises, None, y_axis)], 1, 14)
+    page.charts([charts.columns(report, "Importance of the inputs", names, rises, None, y_axis)], 1, 14)
     rows: Iterator[Row] = ([", ".join(g.inputs), Shown(g.rise, report.error_style)] for g in groups)
     page.table(("Inputs", "Rise of the RMSE"), (9, 3), rows)
-
-
-def _label(item: Variable) -> str:
-    return labelled(item.name, item.unit)
 
 
 class Studies:
@@ -74,34 +70,40 @@ class Studies:
         responses = [item for item in every if self._used & {item.moved.name, *item.followers}]
         page.section(
             "Averaged over the tested mixes",
-            "Each tested mix is moved a step along the input, and the changes are added up. Related inputs "
-            "follow as they do in your data: along the binder content, so does the density. The curves "
-            "describe the model, and do not prove a cause.",
+            "How the mean prediction changes with each input. Related inputs change with it as they do in "
+            "your data: for example, the density with the binder content. The curves describe the model, "
+            "and do not prove a cause.",
         )
         y_axis = self._y_axis([item.predicted for item in responses])
         page.charts([self._response_chart(item, y_axis) for item in responses], across=3, rows=14)
         rows = (self._row(item.moved, item.predicted, ", ".join(item.followers)) for item in responses)
-        page.table(("Input", "Lowest", "Highest", "Swing", "Moving with it"), (3, 1, 1, 1, 6), rows)
+        page.table(
+            ("Input", "Lowest", "Highest", "Difference", "Inputs that change with it"), (3, 1, 1, 1, 6), rows
+        )
 
     def one_at_a_time(self, page: ReportPage) -> None:
         page.section(
             "One input at a time, as in the paper",
-            "Each input of the formula crosses its range while the others stay at their means or, if the "
-            "model does not answer there, at a typical tested mix. Grey marks a mix that cannot exist or is "
-            "unlike the data, and gets no prediction; a break, values that were never tested.",
+            "One input changes, and the others keep a typical value. Where the line is grey, the mix cannot "
+            "exist or is unlike the tested ones, and gets no prediction. Where the line is broken, nothing "
+            "was tested.",
         )
         page.charts([self._sweep_chart(curve) for curve in self._alone], across=3, rows=14)
         rows = (self._row(c.sweep.moved, c.bare, self._held_at(c.sweep.moved)) for c in self._alone)
-        page.table(("Input", "Lowest", "Highest", "Swing", "Otherwise held at"), (3, 1, 1, 1, 6), rows)
+        page.table(
+            ("Input", "Lowest", "Highest", "Difference", "Its value in the other charts"),
+            (3, 1, 1, 1, 6),
+            rows,
+        )
 
     def warnings(self) -> Iterator[str]:
         """Warn of a formula that strays between the rows, which no error on the rows can show."""
         if wild := [
-            _label(c.sweep.moved) for c in self._alone if charts.off_chart(c.guarded, self._measured)
+            label_of(c.sweep.moved) for c in self._alone if charts.off_chart(c.guarded, self._measured)
         ]:
             yield (
-                "Within its ranges the model predicts values far beyond any that were measured, as "
-                f"{', '.join(wild)} changes. See the parametric study before you use it."
+                f"For some values of {', '.join(wild)} the model predicts results far from all the measured "
+                "ones. Look at the parametric study before you use it."
             )
 
     def _curve(self, sweep: Sweep) -> _Curve:
@@ -120,7 +122,7 @@ class Studies:
     def _row(self, item: Variable, predicted: Floats, remark: str) -> Row:
         given = predicted[np.isfinite(predicted)]
         ends = (given.min(), given.max(), np.ptp(given)) if len(given) else (np.nan,) * 3
-        return [_label(item), *(Shown(float(end), self._report.prediction_style) for end in ends), remark]
+        return [label_of(item), *(Shown(float(end), self._report.prediction_style) for end in ends), remark]
 
     def _y_axis(self, curves: list[Floats]) -> Axis:
         """One scale for all, so that slopes compare."""
@@ -130,13 +132,13 @@ class Studies:
         )
 
     def _levels_chart(self, item: Variable, levels: np.ndarray, predicted: Floats, y_axis: Axis) -> Chart:
-        x, y = self._report.points.add(_label(item), ((_label(item), levels), ("Prediction", predicted)))
+        x, y = self._report.points.add(label_of(item), ((label_of(item), levels), ("Prediction", predicted)))
         return Chart(
-            "line", UNPLACED, [Series(x, y, color=charts.BLUE, marker_size=8)], _label(item), y_axis=y_axis
+            "line", UNPLACED, [Series(x, y, color=charts.BLUE, marker_size=8)], label_of(item), y_axis=y_axis
         )
 
     def _response_chart(self, response: Response, y_axis: Axis) -> Chart:
-        item, label = response.moved, _label(response.moved)
+        item, label = response.moved, label_of(response.moved)
         if item.is_text:
             return self._levels_chart(item, response.values, response.predicted, y_axis)
         columns = ((item.name, response.values), ("Mean prediction", response.predicted))
@@ -148,7 +150,7 @@ class Studies:
         return charts.scatter(label, [series], charts.axis(label, response.values), y_axis)
 
     def _sweep_chart(self, curve: _Curve) -> Chart:
-        item, label = curve.sweep.moved, _label(curve.sweep.moved)
+        item, label = curve.sweep.moved, label_of(curve.sweep.moved)
         values, y_axis = curve.sweep.columns[item.name], self._y_axis([other.bare for other in self._alone])
         if 2 * len(charts.near(curve.bare, self._measured)) < np.isfinite(curve.bare).sum():
             y_axis = charts.axis(str(y_axis.title), curve.bare)

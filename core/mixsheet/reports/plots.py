@@ -25,15 +25,16 @@ def plots_sheet(report: TrainingReport) -> Sheet:
     shown = splits if report.training.folds is None else splits[:1]
     page.charts([_by_row(report, shown)], across=1, rows=20)
     page.section(
-        "Relative deviation", "Predicted less measured, in percent of measured. It should straddle zero."
+        "Relative deviation",
+        "Predicted minus measured, in percent of measured. Half the points should lie above zero.",
     )
     page.charts([_deviations(report, split) for split in splits], across, rows=14)
-    page.section("Residuals", "Predicted less measured. They should pile up around zero.")
+    page.section("Residuals", "Predicted minus measured. Most should be near zero.")
     page.charts([_residuals(report, split) for split in splits], across, rows=14)
     page.section(
         "Box plots",
-        "The box spans the quartiles, with the median across it. Whiskers reach the last value within 1.5 "
-        "box lengths, and points beyond are outliers.",
+        "The box holds the middle half of the values, and its line is the median. Single points are "
+        "outliers: they lie more than 1.5 box lengths from the box.",
     )
     page.charts([_boxes(report)], across=1, rows=13)
     return page.finish()

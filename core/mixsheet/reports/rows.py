@@ -19,6 +19,10 @@ _MOST_LISTED_CELLS = 150_000
 _SAMPLED_ROWS = 1500
 
 
+def label_of(item: Variable) -> str:
+    return labelled(item.name, item.unit)
+
+
 @dataclass(frozen=True)
 class Split:
     """One part's values for all its rows, and the cells of those that are listed."""
@@ -100,7 +104,7 @@ class Rows:
     def _variable(self, item: Variable) -> Range:
         values = item.values[self._order]
         style = CENTRED.but(text_wrap=False) if item.is_text else theme.figures(np.abs(values).max())
-        return self._column(labelled(item.name, item.unit), values, style)
+        return self._column(label_of(item), values, style)
 
     def _column(self, heading: str, values: np.ndarray, style: Style = theme.NUMBER) -> Range:
         column, self._next_column = self._next_column, self._next_column + 1

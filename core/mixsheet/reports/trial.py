@@ -50,7 +50,7 @@ def add_calculator(
     sheet.widths.update(enumerate(calculator.WIDTHS))
     flow = theme.Flow(sheet, len(calculator.WIDTHS) - 1)
     flow.title(f"Calculator: {report.predicted}")
-    flow.note(f"By the {model.name}. Type over the coloured cells, which start at the centre of the data.")
+    flow.note(f"By the {model.name}. Type your mix in the coloured cells.")
     if conditions := report.model.conditions:
         flow.note(f"Only for {conditions}. This page cannot check that.")
     for warning in report.data_warnings + report.proof_warnings:

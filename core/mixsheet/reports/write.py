@@ -58,12 +58,11 @@ def _add_predictions(model: Model, workings: Workings) -> None:
     assert model.training is not None
     samples, bindings = model.training.samples, {}
     headings = {column.heading for column in workings.table.columns}
-    if not headings >= {item.name for item in model.inputs}:
-        # The specimens that a model was adapted to may name its inputs otherwise; `score` finds those.
-        return
     for item in samples.variables:
-        read = workings.texts if item.is_text else workings.numbers
-        bindings[item.name] = read(_column_of(item, samples, workings.table))
+        if (column := _column_of(item, samples, workings.table, model.is_adapted)) is None:
+            # Adapting may have found an input under another heading or in another unit, as `score` does.
+            return
+        bindings[item.name] = workings.texts(column) if item.is_text else workings.numbers(column)
     for fixed in (item for item in model.fixed if item.name in headings):
         read = workings.texts if fixed.levels else workings.numbers
         column = next(c for c in workings.table.columns if c.heading == fixed.name)
@@ -74,11 +73,14 @@ def _add_predictions(model: Model, workings: Workings) -> None:
     add_forecasts([forecast], Measurements(workings), findings=None, extrapolate=False)
 
 
-def _column_of(item: Variable, samples: Samples, table: Table) -> Column:
+def _column_of(item: Variable, samples: Samples, table: Table, is_adapted: bool) -> Column | None:
     """Find an input's column by heading and values: one left out may have the same heading."""
 
     def agreement(column: Column) -> int:
         values = np.array(column.texts, object) if item.is_text else column.numbers
-        return int((values[samples.rows] == item.values).sum())
+        return int((values[samples.rows] == item.values)[item.values != 0].sum())
 
-    return max((column for column in table.columns if column.heading == item.name), key=agreement)
+    best = max(
+        (column for column in table.columns if column.heading == item.name), key=agreement, default=None
+    )
+    return best if best and (agreement(best) or not is_adapted) else None

@@ -9,7 +9,7 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import shown_unit
 from mixsheet.models.identities import TOLERANCES
 from mixsheet.models.predictor import IN_RANGE, Input, Predictor
-from mixsheet.models.trained_input import TrainedInput, gaps_text
+from mixsheet.models.trained_input import TrainedInput
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import Entry, choice_entry
 from mixsheet.sheets.layout import (
@@ -79,7 +79,7 @@ def add_inputs(
         for key in (key for key in alike if key[0] == rule.name):
             cells[key] = _derived_row(flow, alike[key], to_excel(rule.value, known))
     if not all(name in used for name, *_ in typed):
-        flow.note("* Not in the formula. It is needed to check that the mix is like those in the data.")
+        flow.note("* Not in the formula. It is used to check that the mix is like the tested ones.")
     return [{item.name: cells[_key(item)] for item in predictor.inputs} for predictor in predictors]
 
 
@@ -113,8 +113,8 @@ def _input_row(host: CalculatorHost, flow: theme.Flow, items: Sequence[Input], i
     message = f"The model gives a prediction only from {low:.8g} to {high:.8g}."
     rule = Validation(box, "decimal", min(low, high), high, message=message, strict=False)
     guard_range(sheet, row)
-    if gaps := sorted({gap for item in items if isinstance(item, TrainedInput) for gap in item.gaps}):
-        flow.paragraph(f"… {gaps_text(gaps)}, where nothing was tested", _GAPS)
+    for text in dict.fromkeys(i.domain_text for i in items if isinstance(i, TrainedInput) and i.gaps):
+        flow.paragraph(f"Only {text}. Nothing between was tested.", _GAPS)
     return host.input(first.name, sheet, box, Entry(theme.INPUT.but(align="right"), rule))
 
 

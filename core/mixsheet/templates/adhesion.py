@@ -10,7 +10,7 @@ from mixsheet.marshall.specifications import Specification
 from mixsheet.models.predictor import Predictor
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import number_entry
-from mixsheet.sheets.layout import Axis, Book, Box, Chart, Formula, Range, Series, quote_text
+from mixsheet.sheets.layout import Axis, Book, Box, Chart, Formula, Range, Series, address, quote_text
 from mixsheet.tables.sources import LOG_MARK
 from mixsheet.templates.common import Template
 from mixsheet.templates.predictor import SHEET, add_calculator, model_names
@@ -23,6 +23,7 @@ REPLICATES = 9
 TARGET = "Adhesion force (nN)"
 
 _FACTORS = ("Condition", "Binder type", "CNT (%)")
+_MIXED = "rows differ"
 _FACTOR_STYLES = (theme.CENTRED, theme.CENTRED, theme.number(1, theme.CENTRED))
 _STEPS = (
     ("Measurements", "Type each force, measured by atomic force microscope. Leave the untested rows blank."),
@@ -35,9 +36,9 @@ _STEPS = (
 )
 _NOTES = (
     "SB and SBS are the polymers, and 4 and 5 their doses in percent. CNT is the dose of carbon nanotubes.",
-    "For other binders or doses, unprotect the Measurements sheet and type over them, keeping each "
-    "combination's rows together.",
-    "The study's own measurements are not public, so there is no ready model: it is trained on yours.",
+    "For other binders or doses, unprotect the Measurements sheet and type over them. Means reads nine rows "
+    f'for each combination, and says "{_MIXED}" if they are not the same combination.',
+    "The paper's measurements are not public, so there is no ready model. Train one on your own results.",
 )
 
 
@@ -89,15 +90,18 @@ def _means(template: Template, forces: Range, label: str) -> None:
     sheet = template.sheet("Means", [12, 12, 10, 11, 11, 13, 13, 2, *[9] * 7], pages=1)
     flow = theme.Flow(sheet, 14)
     flow.title(f"Mean of each combination{label}")
-    rows = []
+    rows: list[list[Formula]] = []
     for top in range(forces.box.top, forces.box.bottom, REPLICATES):
         cells = Range(forces.sheet, forces.box._replace(top=top, bottom=top + REPLICATES - 1))
-        factors = (Range(forces.sheet, Box(top, column, top, column)) for column in range(len(_FACTORS)))
+        factors = [Range(forces.sheet, Box(top, column, top, column)) for column in range(len(_FACTORS))]
+        blocks = (Range(forces.sheet, first.box._replace(bottom=cells.box.bottom)) for first in factors)
+        alike = "*".join(f"({block}={first})" for block, first in zip(blocks, factors, strict=True))
+        count = f"${address(flow.row + 1 + len(rows), len(_FACTORS))}"
         statistics = (
-            f'IF(COUNT({cells})>0,COUNT({cells}),"")',
-            f'IFERROR(AVERAGE({cells}),"")',
-            f'IF(COUNT({cells})>1,STDEV({cells}),"")',
-            f'IFERROR(100*STDEV({cells})/AVERAGE({cells}),"")',
+            f'IF(SUMPRODUCT({alike})<{REPLICATES},"{_MIXED}",IF(COUNT({cells})>0,COUNT({cells}),""))',
+            f'IF(N({count})>0,AVERAGE({cells}),"")',
+            f'IF(N({count})>1,STDEV({cells}),"")',
+            f'IF(N({count})>1,IFERROR(100*STDEV({cells})/AVERAGE({cells}),""),"")',
         )
         rows.append([Formula(str(text)) for text in (*factors, *statistics)])
     headings = (*_FACTORS, "Results", "Mean (nN)", "Standard deviation (nN)", "Coefficient of variation (%)")

@@ -10,6 +10,7 @@ from mixsheet.marshall.published import RANGES, TARGET_UNITS, Course
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import Specification
 from mixsheet.marshall.units import UNITS
+from mixsheet.models.identities import MEASURED
 from mixsheet.models.predictor import SIZE, SIZES, Predictor
 from mixsheet.models.published import published_predictor
 from mixsheet.sheets import calculator, theme
@@ -22,7 +23,6 @@ from mixsheet.templates.formulas import first_that_holds, live, with_unit
 
 SHEET = "Calculator"
 _COURSES = get_args(Course)
-_MEASURED = ("Pb", "Gmb", "Gmm", "Gsb")
 _DERIVED = {
     "Ps": v.aggregate_share(var("Pb")),
     "Va": v.air_voids(var("Gmb"), var("Gmm")),
@@ -32,8 +32,8 @@ _DERIVED = {
 _UNIT_CHOICES = {"force": ("kN", "kgf", "lbf", "N"), "flow": ("mm", "0.25 mm", "0.01 in", "0.1 mm")}
 _PUBLISHED = "The equations of Awan et al., Buildings 2022, 12(3), 314, without their unstable terms."
 _NOT_VALIDATED = (
-    "These equations were fitted to 25 road projects in Pakistan, and are not validated for your lab: on two "
-    "other labs' results they missed stability by about 650 kgf. mixsheet can fit a model to your own."
+    "These equations were fitted to 25 road projects in Pakistan, and are not validated for your lab. On two "
+    "other sets of results their stability was wrong by about 650 kgf. Train a model on your own results."
 )
 _NO_COURSE = '"missing: course"'
 
@@ -136,11 +136,11 @@ class _Calculator:
         """Four measurements and the four that follow from them, each beside its range for the course."""
         flow, cells = self._flow, {}
         flow.table(["Input", "Value", "Lowest", "Highest"], [], [])
-        for key in (*_MEASURED, *_DERIVED):
+        for key in (*MEASURED, *_DERIVED):
             quantity, row = QUANTITIES[key], flow.row
             label = f"{calculator.labelled(key, quantity.unit)}: {quantity.label}"
             style = theme.number(quantity.decimals)
-            if key in _MEASURED:
+            if key in MEASURED:
                 cells[key] = self._template.field(flow, key, label, quantity_entry(key))
             else:
                 cells[key] = flow.field(label, live(_DERIVED[key], **cells), style)

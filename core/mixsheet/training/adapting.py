@@ -28,6 +28,7 @@ from mixsheet.training.methods import Fit, Rows, formula_size
 FEWEST_SPECIMENS = 6
 UNADAPTED = "unadapted"
 _DEVIATIONS_IN_RANGE = 3.5
+_OTHER_UNIT = 5
 # The old model's error, made this much larger for a new material, counts as so many mixes in the interval.
 _NEW_MATERIAL, _PRIOR_MIXES = 1.2, 4
 
@@ -72,6 +73,7 @@ def adapt(
     old = np.column_stack([np.broadcast_to(column, len(samples)) for column in values])
     if not np.isfinite(old).all():
         raise InputError("The model's formula has no result for some of these specimens. Train a new model.")
+    _check_unit(base, old[:, 0], samples.measured)
     measured = np.log(samples.measured) if base.logarithmic else samples.measured
     errors, spread = base.validation.as_fitted, _spread(base, held, samples)
     # An SVR has no room for further terms.
@@ -96,13 +98,14 @@ def adapt(
     held_out = out_of_fold(folds, predicted)
     by_mean = out_of_fold(folds, lambda fitting, _: measured[fitting].mean())
     body = _corrected(bodies, prior.updated(old, scores, measured), free, samples)
-    scheme = "leaving out each of the new mixes in turn"
-    value = body_value(body, inputs)
+    scheme = "leaving out each new recipe in turn"
+    value, lowest = body_value(body, inputs), significant(samples.measured.min(), 4)
     model = replace(
         base,
         inputs=inputs,
         body=body,
         companion=None,
+        floor=None if base.floor is None or lowest < 0 else min(base.floor, lowest),
         half_width=_half_width(held_out - measured, samples.groups, prior.error * prior.ratio(old, measured)),
         spread=spread,
         validation=validation_of(samples, held_out, by_mean, base.logarithmic, scheme),
@@ -117,6 +120,18 @@ def adapt(
     fits = {name: Fit(np.asarray, size=count) for name, count in sizes.items()}
     parts = cross_validated_parts(held_out, np.broadcast_to(evaluate(value, samples.columns), len(samples)))
     return model, Contest(base.method, fits, predictions, samples, scheme, parts, folds)
+
+
+def _check_unit(base: Model, predicted: Floats, measured: Floats) -> None:
+    """Refuse results that are plainly in another unit. Those of a Marshall quantity were converted."""
+    if base.quantity or base.logarithmic or min(predicted.min(), measured.min()) <= 0:
+        return
+    ratio = significant(measured.mean() / predicted.mean(), 2)
+    if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+        raise InputError(
+            f'The new results are about {ratio:,g} times what the model predicts for "{base.target}". '
+            "Give them in the model's unit, or train a new model."
+        )
 
 
 def _half_width(errors: Floats, groups: Codes, prior_error: float) -> float:

@@ -16,7 +16,8 @@ from mixsheet.logs.log import Log
 from mixsheet.logs.roles import IGNORE, INPUT
 from mixsheet.models.samples import MOST_FEATURES, Samples
 from mixsheet.tables.column import Column
-from mixsheet.training.inputs import MOST_LEVELS, Selection, select
+from mixsheet.training.conditions import MOST_LEVELS
+from mixsheet.training.inputs import Selection, select
 from mixsheet.training.target import Target, find_column
 from mixsheet.wording import capitalised, name_key
 
@@ -47,7 +48,7 @@ def check_length(max_length: int | None, method: str) -> None:
     if max_length is not None and not (isinstance(max_length, Integral) and max_length >= SHORTEST_FORMULA):
         raise InputError(f"--max-length {max_length}: give a whole number from {SHORTEST_FORMULA} up.")
     if max_length and method == "svr":
-        raise InputError("--max-length is for formulas, and an SVR is a table. Leave out one of the two.")
+        raise InputError("--max-length limits a formula, and --method svr gives none. Leave out one of them.")
 
 
 def check_outputs(sources: Sequence[Any], output: Any, workbook: Any, force: bool) -> None:
@@ -100,8 +101,8 @@ def _is_it_a_result(column: Column, why: str) -> Question:
         Answer("--role", f"{name}={INPUT}", "it is known before the test"),
     )
     text = (
-        f"{why}. As an input, another result makes the error look too small, and a new mix does not have it. "
-        "Is it known before the test?"
+        f"this looks like a result of the test: {why}. A model must not use such a column, because an "
+        "untested mix does not have it. Is it known before the test?"
     )
     return Question(column.place, text, answers, column.samples)
 
@@ -170,17 +171,16 @@ def _check_inputs(selection: Selection, table: str) -> None:
             )
     if (count := len(selection.samples.features)) > MOST_FEATURES:
         raise InputError(
-            f"{table} has {count:,} inputs, counting each level of a text column, and a model takes "
+            f"{table} has {count:,} inputs, counting each value of a text column, and a model takes "
             f"{MOST_FEATURES}. Choose some with --inputs."
         )
 
 
 def _check_groups(samples: Samples, table: str, group: Column | None) -> None:
     if (count := samples.group_count) < FEWEST_GROUPS:
-        kind, remedy = (
-            (f"in column {group}", "Name a finer --group") if group else ("of replicates", "Add other mixes")
-        )
+        kind = f"different values in column {group}" if group else "different recipes"
+        remedy = "Give --group a column with more values" if group else "Add results of other mixes"
         raise InputError(
-            f"{table} has too few groups {kind}: {count}, and measuring an error on unseen ones needs "
-            f"{FEWEST_GROUPS}. {remedy}."
+            f"{table} has too few groups to test a model on: {count} {kind}, and it needs {FEWEST_GROUPS}. "
+            f"{remedy}."
         )

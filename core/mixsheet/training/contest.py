@@ -172,8 +172,9 @@ def retest(outcome: Contest, candidate: Candidate, groups: Codes, options: FitOp
 
 def _by_fold(fits: Sequence[Fit], folds: Codes, matrix: Floats) -> Floats:
     predicted = np.full(len(folds), np.nan)
-    for fold in np.unique(folds):
-        predicted[folds == fold] = fits[fold].predict(matrix[folds == fold])
+    for fold, fit in enumerate(fits):
+        if len(rows := np.flatnonzero(folds == fold)):
+            predicted[rows] = fit.predict(matrix[rows])
     return predicted
 
 

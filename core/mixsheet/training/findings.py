@@ -1,18 +1,16 @@
 """What a run found, in sentences."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from mixsheet.expressions.tree import Expr
-from mixsheet.learning.folds import Codes
 from mixsheet.learning.intervals import FEWEST_GROUPS
 from mixsheet.learning.kernels import ROW_LIMIT
 from mixsheet.learning.metrics import Floats
 from mixsheet.models.model import SUPPORT_VECTOR_WARNING, Model
 from mixsheet.models.predictor import amount
-from mixsheet.models.trained_input import gaps_text
 from mixsheet.models.training import Contender, Part
 from mixsheet.training.contest import Contest
 from mixsheet.training.methods import REFERENCES, formula_size
@@ -20,6 +18,11 @@ from mixsheet.wording import figure
 
 ROWS_AN_INPUT = 5
 LONGEST_SHOWN = 150
+MAY_HAVE_POLES = (
+    "The formula may divide by zero inside its ranges (it is not proven finite). Close to such a point its "
+    "value is wrong."
+)
+HAS_NO_POLES = "Inside its ranges the formula always has a value: it never divides by zero."
 # In a smaller table one ordinary miss can outweigh the others.
 _ROWS_TO_STAND_OUT = 20
 
@@ -37,27 +40,28 @@ def verdict(model: Model) -> str:
     own, mean = error_text(model, errors.rmse), error_text(model, errors.mean_rmse)
     if model.method == "mean":
         return (
-            f"No method that fits in a cell predicts {model.target} clearly better than the lab's mean "
-            f"(RMSE {mean}), so there is no formula: the model gives that mean. It needs more results, or "
+            f"Nothing predicts {model.target} clearly better than the lab's mean, which has a typical error "
+            f"(RMSE) of {mean}. So there is no formula, and the model gives that mean. Add more results, or "
             "inputs that matter more."
         )
     material, repeat = model.validation.new_material, model.validation.repeat_rmse
-    unseen = "a new mix of these materials" if material else "held-out results"
+    unseen = "new results with the same materials" if material else "results that it has not seen"
     unseen = unseen if repeat is None else "an untested combination"
     measure = f"RMSE of logarithms; R² {errors.r_squared or 0:.2f}" if model.logarithmic else "RMSE"
-    result = (
-        f"The {model.method_name} misses {unseen} by {own} ({measure}), against {mean} for the lab's mean"
-    )
+    sentences = [
+        f"The {model.method_name} has a typical error of {own} ({measure}) on {unseen}.",
+        f"The lab's mean has an error of {mean}.",
+    ]
     if not model.beats_mean:
-        return f"{result}: it is no better, so do not use it as a predictor."
-    sentences = [f"{result}."]
+        return " ".join([*sentences, "The model is no better, so do not use it."])
     if repeat is not None:
-        sentences.append(f"It misses one more test of a tested combination by {error_text(model, repeat)}.")
+        sentences.append(
+            f"On one more test of a tested combination the error is {error_text(model, repeat)}."
+        )
     if material:
         sentences.append(
-            f'It misses a new material (another "{material.column}", of {material.count}) by '
-            f"{error_text(model, material.rmse)}, "
-            f"against {error_text(model, material.mean_rmse)} for the mean."
+            f'On a new material (a "{material.column}" other than the {material.count} tested) the error is '
+            f"{error_text(model, material.rmse)}, and the mean's is {error_text(model, material.mean_rmse)}."
         )
     return " ".join(sentences)
 
@@ -74,56 +78,49 @@ def notes(model: Model, comparison: Sequence[Contender], outcome: Contest) -> It
         yield "The data is labelled synthetic, and so is the model. It says nothing about real materials."
     if model.logarithmic:
         yield (
-            f"{model.target} is positive and skewed, and is predicted better on logarithms. The errors are "
-            f"those of its logarithm; in its own unit the RMSE is "
+            f"{model.target} covers a wide range, so the model was fitted to its logarithm. The errors are "
+            f"those of the logarithm. In the column's own unit the RMSE is "
             f"{amount(model.validation.rmse, model.spoken_unit)}."
         )
     if model.floor is not None:
-        yield f"No result is below zero, so the model predicts at least {model.floor:g}, the lowest one."
+        yield f"The model never predicts less than {model.floor:g}, the lowest measured result."
     yield from _choice(model, comparison, outcome)
-    if model.validation.new_material:
-        yield (
-            "The interval is for these materials. For another, test 6 to 15 specimens of it, and move the "
-            "model with --adapt."
-        )
     if (scatter := model.validation.as_fitted.replicate_scatter) is not None:
         yield (
-            f"Replicates scatter by {error_text(model, scatter)} (pooled standard deviation). "
-            "Only inputs that are measured on each specimen can bring the error below that."
+            f"Replicates differ from each other by {error_text(model, scatter)} (standard deviation). A "
+            "model that knows only the recipe cannot have a smaller error."
         )
     yield _interval(model)
+    if model.validation.new_material:
+        yield "The interval is for the tested materials. For another, test 6 to 15 specimens and use --adapt."
     yield (
-        "The model answers a little beyond each input's tested range"
-        + (", and only for combinations like those it has seen." if model.spread else ".")
+        "The model predicts only where each input is inside or very near its tested range"
+        + (", and the inputs together are like those of a tested mix." if model.spread else ".")
     )
     for item in model.inputs:
         if item.gaps:
-            yield f'It answers for "{item.name}" from {item.low:g} to {item.high:g}, {gaps_text(item.gaps)}.'
+            yield f'"{item.name}" must be {item.domain_text}. Nothing between was tested.'
     yield from _limits(model, outcome.parts)
 
 
 def _interval(model: Model) -> str:
     if model.half_width is None:
         return (
-            f"There is no prediction interval: one of 90 % needs at least {FEWEST_GROUPS} held-out groups, "
-            f"and there are {model.validation.groups}."
+            f"There is no prediction interval. It needs at least {FEWEST_GROUPS} groups to test on, and "
+            f"there are {model.validation.groups}."
         )
-    source = (
-        "the old model's error and the new ones" if "adapted" in model.settings else "the held-out errors"
-    )
-    return (
-        f"The 90 % prediction interval is {model.predictor.interval_text(model.spoken_unit)}, from {source}."
-    )
+    width = model.predictor.interval_text(model.spoken_unit)
+    return f"The 90 % prediction interval is {width}: about 9 of 10 new results will lie inside it."
 
 
-def wild_miss(errors: Floats, row_numbers: Codes) -> Iterator[str]:
-    """One slipped decimal point can spoil every figure, and hand the contest to the mean."""
+def wild_miss(errors: Floats, row_name: Callable[[int], str]) -> Iterator[str]:
+    """Name the row that makes most of the error, if there is one."""
     squares = np.nan_to_num(errors**2)
-    worst, total = squares.argmax(), squares.sum()
+    worst, total = int(squares.argmax()), squares.sum()
     if np.isfinite(errors).sum() >= _ROWS_TO_STAND_OUT and squares[worst] > 2 / 3 * total:
         yield (
-            f"Row {row_numbers[worst]} alone makes {100 * squares[worst] / total:.0f} % of the squared "
-            "error. Check it for a slip."
+            f"{row_name(worst)} alone makes {100 * squares[worst] / total:.0f} % of the squared error. "
+            "Check it for a typing mistake."
         )
 
 
@@ -132,50 +129,39 @@ def _choice(model: Model, comparison: Sequence[Contender], outcome: Contest) -> 
     chosen = next(item for item in comparison if item.chosen)
     best = next(item for item in comparison if item.size)
     if best.method in outcome.misfits:
-        yield f"The {best.label} was passed over: it misses the combinations that were tested."
+        yield f"The {best.label} was not chosen: it fits the tested combinations badly."
     elif (best.size or 0) > (model.settings.get("length_limit") or math.inf):
         yield f"The {best.label} has a smaller error, but is longer than --max-length allows."
     elif best is not chosen and "mean" not in (chosen.method, best.method):
         yield (
-            f"The {best.label} has a slightly smaller error, but the gap is within noise "
-            f"({amount(chosen.noise, unit)}) and the {chosen.label} is simpler."
+            f"The {best.label} has a slightly smaller error, but so small a difference may be chance. The "
+            f"{chosen.label} was chosen because it is simpler."
         )
     leader = comparison[0]
     if leader.method in REFERENCES and best.rmse - leader.rmse > leader.noise:
         yield (
-            f"For reference, {leader.label} does better (RMSE {amount(leader.rmse, unit)}), "
-            "but it cannot be written as a cell formula."
+            f"The {leader.label} method has a smaller error ({amount(leader.rmse, unit)}), but it cannot be "
+            "written as a formula in a cell."
         )
     mean = next(item for item in comparison if item.method == "mean")
     if model.beats_mean and mean.rmse - chosen.rmse <= mean.noise and model.validation.repeat_rmse is None:
-        yield f"The gain over the lab's mean is within noise ({amount(mean.noise, unit)}), so it may be luck."
+        yield "The model is only a little better than the lab's mean, and that may be luck."
 
 
 def _limits(model: Model, parts: Sequence[Part]) -> Iterator[str]:
     if model.settings.get("interrupted"):
-        yield (
-            "Ctrl-C cut the searches short. This is the best model so far, and its errors come from "
-            "brief searches."
-        )
+        yield "The search was stopped early. This is the best model so far, and its errors are estimates."
     if model.settings.get("method") == "auto" and len(parts[0].rows) > ROW_LIMIT:
         yield f"An SVR was not tried: it takes at most {ROW_LIMIT:,} rows."
     if model.method == "svr":
         yield SUPPORT_VECTOR_WARNING
     if model.method == "mep":
-        yield (
-            "Within those ranges the formula is proven to have a value everywhere: it never divides by zero."
-            if model.settings.get("proven_finite")
-            else "The formula is not proven finite over those ranges: it may have poles."
-        )
+        yield HAS_NO_POLES if model.settings.get("proven_finite") else MAY_HAVE_POLES
     if model.plausible:
-        yield "It gives no number below {:g} or above {:g}, far from all the results.".format(
-            *model.plausible
-        )
+        yield "The model gives no prediction below {:g} or above {:g}.".format(*model.plausible)
     if undefined := sum(int(np.isnan(part.predicted).sum()) for part in parts):
-        yield f"The formula has no result for {undefined} of the rows, which the figures leave out."
+        yield f"The formula has no value for {undefined} of the rows. The errors do not count those rows."
     rows = len(parts[-1].rows)
-    if rows < ROWS_AN_INPUT * len(model.inputs) and "adapted" not in model.settings:
-        yield (
-            f"{rows} training rows are few for {len(model.inputs)} inputs; the usual advice is five "
-            "rows an input."
-        )
+    if rows < ROWS_AN_INPUT * len(model.inputs) and not model.is_adapted:
+        count = len(model.inputs)
+        yield f"{rows} rows are few for {count} inputs. The usual advice is {ROWS_AN_INPUT * count} or more."

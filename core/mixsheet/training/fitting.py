@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,23 +10,32 @@ import numpy as np
 from mixsheet.errors import InputError
 from mixsheet.expressions.tree import Expr
 from mixsheet.learning.kernels import ROW_LIMIT
+from mixsheet.learning.metrics import rmse
 from mixsheet.logs.log import Log
 from mixsheet.logs.roles import is_synthetic
 from mixsheet.models.model import MaterialTest, Model, assemble, body_value, has_no_poles
 from mixsheet.models.samples import Samples
+from mixsheet.models.trained_input import MOST_GAPS
 from mixsheet.models.training import Training
+from mixsheet.tables.table import Table
 from mixsheet.training import adapting, findings
 from mixsheet.training.contest import Contest, comparison, cross_validate, paper_split, retest
 from mixsheet.training.importance import importance
 from mixsheet.training.inputs import Selection
+from mixsheet.training.materials import Materials
 from mixsheet.training.methods import FITTERS, QUICK_FITTERS, REFERENCES, Candidate, FitOptions
 from mixsheet.training.scale import on_logarithms, prefers_logarithms
 from mixsheet.training.target import scope
+from mixsheet.wording import listed
 
 # Of the time limit and of the progress bar, for each test after the contest.
 _RETEST_SHARE = 0.15
 # A new material's error is mostly the material's own, so brief searches measure it as well as long ones.
 _RETEST_EFFORT = 0.12
+# A model carries over to a new material if its error there is at most this many times the usual one.
+_CARRIES_OVER = 1.25
+# It knows nothing of one if that error is at least this share of the mean's.
+_NO_SKILL = 0.9
 
 
 def fit_model(log: Log, selection: Selection, method: str, options: FitOptions) -> Model:
@@ -44,13 +54,18 @@ def fit_model(log: Log, selection: Selection, method: str, options: FitOptions) 
         outcome = paper_split(fitted, options)
     else:
         outcome = cross_validate(fitted, [], stages[0], None if method == "auto" else method, candidates)
-    model = _assembled(selection, outcome, logarithmic, options)
-    if outcome.chosen != "mean":
-        errors = {
-            name: retest(outcome, candidates[outcome.chosen], groups, replace(stage, effort=_RETEST_EFFORT))
-            for (name, groups), stage in zip(retests.items(), stages[1:], strict=True)
-        }
-        model = _with_retests(model, selection, errors)
+    errors = {
+        name: retest(outcome, candidates[outcome.chosen], groups, replace(stage, effort=_RETEST_EFFORT))
+        for (name, groups), stage in zip(retests.items(), stages[1:], strict=True)
+        if outcome.chosen != "mean"
+    }
+    usual = rmse(fitted.measured, outcome.held_out[outcome.chosen])
+    carries_over = "material" in errors and errors["material"][0] <= _CARRIES_OVER * usual
+    model = _assembled(selection, outcome, logarithmic, options, carries_over)
+    if "repeat" in errors:
+        model = replace(model, validation=replace(model.validation, repeat_rmse=errors["repeat"][0]))
+    if selection.materials and "material" in errors:
+        model = _with_material_test(model, samples, selection.materials, errors["material"], carries_over)
     if outcome.chosen == "mep":
         plain = FITTERS["ridge"](outcome.fitted, np.ones(len(outcome.fitted), bool), options).body
         model = replace(model, companion=plain if isinstance(plain, Expr) else None)
@@ -96,7 +111,9 @@ def _candidates(samples: Samples, method: str) -> dict[str, Candidate]:
     return {name: Candidate(samples, fit) for name, fit in fitters.items()}
 
 
-def _assembled(selection: Selection, outcome: Contest, logarithmic: bool, options: FitOptions) -> Model:
+def _assembled(
+    selection: Selection, outcome: Contest, logarithmic: bool, options: FitOptions, carries_over: bool
+) -> Model:
     samples, fit = selection.samples, outcome.fits[outcome.chosen]
     assert fit.body is not None
     fitted = samples if outcome.folds is not None else outcome.fitted
@@ -110,6 +127,7 @@ def _assembled(selection: Selection, outcome: Contest, logarithmic: bool, option
         fixed=selection.fixed,
         logarithmic=logarithmic,
         may_spike=options.preset is not None,
+        carries_over=carries_over,
         scheme=outcome.scheme,
         seed=options.seed,
     )
@@ -119,24 +137,33 @@ def _assembled(selection: Selection, outcome: Contest, logarithmic: bool, option
     return replace(model.remembering(fitted), settings=settings)
 
 
-def _with_retests(model: Model, selection: Selection, errors: dict[str, tuple[float, float]]) -> Model:
-    validation = model.validation
-    if selection.materials and "material" in errors:
-        heading, codes = selection.materials
-        validation = replace(
-            validation, new_material=MaterialTest(heading, int(codes.max()) + 1, *errors["material"])
-        )
-    if "repeat" in errors:
-        validation = replace(validation, repeat_rmse=errors["repeat"][0])
-    return replace(model, validation=validation)
+def _with_material_test(
+    model: Model, samples: Samples, materials: Materials, errors: tuple[float, float], carries_over: bool
+) -> Model:
+    """Record the error on a new material, and let the model answer for one only as far as that allows."""
+    test = MaterialTest(materials.heading, int(materials.codes.max()) + 1, *errors)
+    model = replace(model, validation=replace(model.validation, new_material=test))
+    if carries_over:
+        return replace(model, fixed=tuple(item for item in model.fixed if item.name != test.column))
+    if test.rmse < _NO_SKILL * test.mean_rmse or test.count > MOST_GAPS + 1:
+        return model
+    # The fit uses each figure of a material as its name, which says nothing of the values between.
+    columns = samples.columns
+    inputs = (
+        item.near_tested(columns[item.name])
+        if not item.levels and materials.settle(columns[item.name])
+        else item
+        for item in model.inputs
+    )
+    return replace(model, inputs=tuple(inputs))
 
 
 def _with_training(model: Model, log: Log, selection: Selection, outcome: Contest) -> Model:
     samples = on_logarithms(selection.samples) if model.logarithmic else selection.samples
     methods, held_out = comparison(samples, outcome), outcome.held_out[outcome.chosen]
-    wild = findings.wild_miss(held_out - samples.measured, log.table.rows[samples.rows] + 1)
+    wild = findings.wild_miss(held_out - samples.measured, partial(_row_name, log.table, selection.samples))
     notes = [*_reading_notes(log, model), *selection.notes, *wild, *findings.notes(model, methods, outcome)]
-    is_searched = model.method != "mean" and "adapted" not in model.settings
+    is_searched = model.method != "mean" and not model.is_adapted
     unseen = np.flatnonzero(np.isfinite(held_out))
     training = Training(
         source=log.table.path.name if log.table.path else log.table.name,
@@ -155,6 +182,12 @@ def _with_training(model: Model, log: Log, selection: Selection, outcome: Contes
     return replace(model, training=training)
 
 
+def _row_name(table: Table, samples: Samples, place: int) -> str:
+    """Return where a sample stands in the user's own file."""
+    row, column = int(samples.rows[place]), table.find(samples.target.name)
+    return column.where(row) if column and table.grid.origin else f"Row {table.rows[row] + 1}"
+
+
 def _reading_notes(log: Log, model: Model) -> Iterator[str]:
     used = {model.target, *(item.name for item in model.inputs)}
     is_asphalt = bool(model.unit) or any(item.unit for item in model.inputs)
@@ -162,13 +195,12 @@ def _reading_notes(log: Log, model: Model) -> Iterator[str]:
         if item.column and item.column.heading in used and item.assumed and is_asphalt:
             yield f'Assumed for "{item.column.heading}": {item.assumed}.'
     if model.unit and model.quantity == "stability_uncorrected":
-        yield (
-            f'The model predicts "{model.target}" as it stands: no correction for specimen size was applied.'
-        )
+        yield (f'The model predicts "{model.target}" as it is written, with no correction for specimen size.')
     if model.scope:
-        yield f"Every row is {model.predictor.scope_text}, so the model is for those only."
-    if model.fixed:
-        names = ", ".join(f'"{item.name}"' for item in model.fixed)
-        yield f"Every row has the same {names}. In another log, rows with other values get no prediction."
+        yield f"All the specimens are {model.predictor.scope_text}, so the model is only for such specimens."
+    if names := [f'"{item.name}"' for item in model.fixed if item.quantity != "mix"]:
+        yield f"All rows have the same {', '.join(names)}. A row with another value gets no prediction."
+    if mixes := [name for item in model.fixed if item.quantity == "mix" for name in item.levels]:
+        yield f"The model is for these job mixes: {listed(mixes, ', ')}. Another gets no prediction."
     if means := len(log.table.mean_rows):
-        yield f"Rows of means are not results, and were left out: {means:,}."
+        yield f"Rows that hold the mean of other rows were left out: {means:,}."

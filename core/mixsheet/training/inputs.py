@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixsheet.errors import InputError
-from mixsheet.learning.folds import Codes, group_codes
+from mixsheet.learning.folds import Codes, count_groups, group_codes
 from mixsheet.learning.intervals import FEWEST_GROUPS
 from mixsheet.learning.metrics import Floats
-from mixsheet.learning.replicates import by_recipe
+from mixsheet.learning.replicates import LARGEST_SET, by_recipe
 from mixsheet.logs.log import Log
 from mixsheet.logs.roles import BATCHES, DATE, PER_SPECIMEN, RESULT, Roles, names_a_study
 from mixsheet.logs.soaking import soaked_rows
@@ -20,21 +20,25 @@ from mixsheet.models.identities import VOLUMETRICS
 from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
 from mixsheet.models.trained_input import TrainedInput
 from mixsheet.tables.column import Column
+from mixsheet.training.conditions import (
+    MOST_LEVELS,
+    can_be_checked,
+    has_other_mixes,
+    job_mix_column,
+    mixes_in,
+    one_value,
+)
 from mixsheet.training.materials import Materials, find_materials
 from mixsheet.training.suspects import neighbouring_sets, suspected_results
 from mixsheet.wording import listed
 
 Mask = NDArray[np.bool_]
 
-MOST_LEVELS = 30
 _OF_DRY_SPECIMENS = ("stability", "stability_uncorrected", "flow", "marshall_quotient")
 NOT_GIVEN = "not given"
-_NAMED_RUNS = 30
+_NAMED_RUNS, _NAMED_IN_POOL = 30, 8
 _NEARLY_ALL = 0.98
 _UNVARYING = "the same in every row"
-# A number that never varied may differ by this share, as rounding in another unit makes it.
-_FIXED_MARGIN = 0.005
-_LONGEST_LEVEL = 100
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Selection:
     Attributes:
         samples: The complete rows. There may be too few to learn from, or no inputs.
         columns: The column of each input, by name.
-        fixed: The one value of each column that would have been an input, had it varied.
+        fixed: The one value of each column that would have been an input, had it varied; the job mixes.
         left_out: The reason for each other column, by heading.
         grouping: How replicates were recognised, as a sentence.
         notes: The rows left out, by cell, and the gaps that were filled.
@@ -97,6 +101,10 @@ def select(
         for column in log.table.columns
         if column is not target
     }
+    mix = job_mix_column(log, roles, np.flatnonzero(tested))
+    # The model of a log that is being scored checks no conditions, but it refuses a new level of an input.
+    if mix and rows is not None and has_other_mixes(mix, *map(np.flatnonzero, (~measured.given, tested))):
+        reasons[mix] = None
     known = {c: _variable(c, roles) for c, reason in reasons.items() if not reason or c in (inputs or ())}
     known = {column: _averaged(variable, shared) for column, variable in known.items()}
     reasons |= {c: reasons[c] or _why_useless(variable, tested, measured) for c, variable in known.items()}
@@ -121,14 +129,17 @@ def select(
     unvarying = [
         known[c].take(places)
         for c in known
-        if reasons[c] == _UNVARYING and not inputs and _can_be_checked(c, log, roles)
+        if reasons[c] == _UNVARYING and not inputs and can_be_checked(c, log, roles)
     ]
+    fixed = [one_value(variable) for variable in unvarying[: MOST_FEATURES - 1] if variable.given.any()]
+    mix = None if mix in (*known, group, target) or not len(places) else mix
+    fixed += [item for item in ([mixes_in(mix, places)] if mix else []) if item.levels]
     samples = Samples(tuple(chosen.values()), measured.take(places), groups, places, replicates)
     lost = _rows_left_out({target: tested, **usable, **grouped}, wanted)
     return Selection(
         samples=samples,
         columns={column.heading: column for column in chosen},
-        fixed=tuple(one_value(variable) for variable in unvarying[:MOST_FEATURES] if variable.given.any()),
+        fixed=tuple(fixed),
         left_out={column.heading: reason for column, reason in reasons.items() if reason},
         grouping=_grouping(groups, group),
         notes=(
@@ -138,7 +149,7 @@ def select(
             *_filled_note(chosen, known, places),
         ),
         suspects={} if inputs else _suspects(chosen, samples, target, roles),
-        materials=_materials(chosen, samples, log, roles) if rows is None else None,
+        materials=_materials(chosen, samples, log, roles, mix) if rows is None else None,
     )
 
 
@@ -164,8 +175,8 @@ def _averaged(variable: Variable, shared: Codes | None) -> Variable:
 def _shared_note(shared: Codes | None, target: Column) -> Iterator[str]:
     if shared is not None:
         yield (
-            f'A cell of "{target.heading}" that spans several rows is one result, with the mean of their '
-            f"inputs: {len(np.unique(shared)):,} in {len(shared):,} rows."
+            f'A merged cell of "{target.heading}" counts as one result, with the mean of its rows as inputs. '
+            f"The {len(shared):,} rows give {len(np.unique(shared)):,} results."
         )
 
 
@@ -203,8 +214,8 @@ def _filled_note(
     ]
     if counts:
         yield (
-            f'So as not to lose those rows, a blank is read as the median, or for text as "{NOT_GIVEN}", in: '
-            f"{listed(counts, ', ', 30)}."
+            f"These inputs have many blanks: {listed(counts, ', ', 30)}. A blank number is read as the "
+            f'median of its column, and a blank text as "{NOT_GIVEN}".'
         )
 
 
@@ -228,25 +239,33 @@ def _suspects(
     found = suspected_results(values, others, samples.measured, sets, is_test)
     for name, column in unknown.items():
         if is_test and roles.awaits_the_test(column, target):
-            found[name] = "it is empty wherever the result is"
+            found[name] = "it is empty in exactly the rows that have no result"
     return {unknown[name]: reason for name, reason in found.items()}
 
 
-def _materials(chosen: dict[Column, Variable], samples: Samples, log: Log, roles: Roles) -> Materials | None:
+def _materials(
+    chosen: dict[Column, Variable], samples: Samples, log: Log, roles: Roles, mix: Column | None
+) -> Materials | None:
     if not len(samples):
         return None
-    studies = {c.heading: _labels(c)[samples.rows] for c in log.table.columns if names_a_study(c.heading)}
+    labels = [column for column in log.table.columns if column is mix or names_a_study(column.heading)]
+    studies = {column.heading: _labels(column)[samples.rows] for column in labels}
+    aggregates = [
+        item.name
+        for item in samples.variables
+        if item.quantity == "Gsb" and len(samples) > LARGEST_SET * len(np.unique(item.values))
+    ]
     properties = {
         variable.name: variable.numbers
         for column, variable in chosen.items()
         if roles.key(column) not in (PER_SPECIMEN | VOLUMETRICS) - {"Gsb"}
     }
-    return find_materials(studies, properties, samples.measured, samples.groups)
+    return find_materials(studies, properties, aggregates, samples)
 
 
 def _variable(column: Column, roles: Roles) -> Variable:
     read = roles.fields.get(column)
-    if column.kind == "text" and not (read and read.quantity.is_numeric):
+    if (column.kind == "text" or (read and read.key == "mix")) and not (read and read.quantity.is_numeric):
         return Variable(column.heading, np.array(column.texts, object), quantity=read.key if read else None)
     if read and read.quantity.is_numeric:
         return Variable(column.heading, column.numbers, read.unit, read.key)
@@ -264,7 +283,7 @@ def is_usable(variable: Variable) -> Mask:
 
 def _why_left_out(column: Column, target: Column, group: Column | None, roles: Roles) -> str | None:
     if column is group:
-        return "the groups"
+        return "it marks the groups"
     return "empty" if column.kind == "empty" else roles.why_no_input(column, target)
 
 
@@ -280,26 +299,6 @@ def _why_useless(variable: Variable, rows: Mask, measured: Variable) -> str | No
     if variable.is_text and (levels := len(np.unique(given))) > min(MOST_LEVELS, len(given) / 2):
         return f"text with {levels:,} different values"
     return None
-
-
-def _can_be_checked(column: Column, log: Log, roles: Roles) -> bool:
-    """Whether another log's value would tell of another mix. The course and size have checks of their own."""
-    has_own_heading = (
-        not column.is_unnamed and sum(c.heading == column.heading for c in log.table.columns) == 1
-    )
-    is_brief = max(map(len, {column.heading, *column.texts})) <= _LONGEST_LEVEL
-    return has_own_heading and is_brief and roles.key(column) not in (*PER_SPECIMEN, "course")
-
-
-def one_value(variable: Variable) -> TrainedInput:
-    """Return a column that never varied, as a condition of the model."""
-    if variable.is_text:
-        return TrainedInput(variable.name, levels=variable.coded[0], quantity=variable.quantity)
-    low, high = float(np.nanmin(variable.values)), float(np.nanmax(variable.values))
-    low, high = (
-        float(f"{end + _FIXED_MARGIN * side * abs(end):.6g}") for end, side in ((low, -1), (high, 1))
-    )
-    return TrainedInput(variable.name, low, high, unit=variable.unit, quantity=variable.quantity)
 
 
 def _refuse_namesakes(inputs: Sequence[Column], target: Column) -> None:
@@ -334,12 +333,11 @@ def _replicates(
 
 
 def _grouping(groups: Codes, group: Column | None) -> str:
-    count = len(np.unique(groups))
-    if group:
-        return f'Rows with the same "{group.heading}" stay on one side of every split: {count:,} groups.'
-    if count == len(groups):
-        return "No replicates were recognised; if there are any, name their column with --group."
-    return f"Replicates, recognised by their recipe, stay on one side of every split: {count:,} groups."
+    count = count_groups(groups)
+    if not group and count == len(groups):
+        return "No replicates were found. If there are any, name the column that marks them with --group."
+    kind = f'the same "{group.heading}"' if group else "the same recipe"
+    return f"Rows with {kind} form {count:,} groups. A group is never split between fitting and testing."
 
 
 def _rows_left_out(usable: dict[Column, Mask], remaining: Mask) -> Iterator[str]:
@@ -347,15 +345,19 @@ def _rows_left_out(usable: dict[Column, Mask], remaining: Mask) -> Iterator[str]
     for column, mask in usable.items():
         lost, remaining = np.flatnonzero(remaining & ~mask), remaining & mask
         if len(lost):
-            runs = np.split(lost, np.flatnonzero(np.diff(column.rows[lost]) > 1) + 1)
-            cells = ", ".join(_cells(column, int(run[0]), int(run[-1])) for run in runs[:_NAMED_RUNS])
-            if unnamed := sum(map(len, runs[_NAMED_RUNS:])):
+            are_apart = (np.diff(column.rows[lost]) > 1) | bool(column.grid.origin)
+            runs = np.split(lost, np.flatnonzero(are_apart) + 1)
+            most, separator = (_NAMED_IN_POOL, "; ") if column.grid.origin else (_NAMED_RUNS, ", ")
+            cells = separator.join(_cells(column, int(run[0]), int(run[-1])) for run in runs[:most])
+            if unnamed := sum(map(len, runs[most:])):
                 cells += f" and {unnamed:,} more"
             rows = "1 row was" if len(lost) == 1 else f"{len(lost):,} rows were"
             yield f'{rows} left out, where "{column.heading}" is missing or impossible: {cells}.'
 
 
 def _cells(column: Column, first: int, last: int) -> str:
+    if column.grid.origin:  # A pooled table, whose own addresses are in no file.
+        return column.where(first)
     start, end = (f"{column.letter}{column.rows[i] + 1}" for i in (first, last))
     if first < last:
         return f"{start}, {end}" if last == first + 1 else f"{start}:{end}"

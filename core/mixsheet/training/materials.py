@@ -1,6 +1,6 @@
 """Finding the materials or studies in which a table's rows cluster."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from mixsheet.learning.folds import FOLDS, Codes, group_codes
 from mixsheet.learning.metrics import Floats
 from mixsheet.logs.roles import names_a_material
+from mixsheet.models.samples import Samples
 
 _FEWEST = 3
 # A material is tested in several mixes.
@@ -25,18 +26,26 @@ class Materials(NamedTuple):
     heading: str
     codes: Codes
 
+    def settle(self, values: Floats) -> bool:
+        """Return whether each material has one of these values only."""
+        return bool(group_codes(np.column_stack([self.codes, values.round(9)])).max() == self.codes.max())
+
 
 def find_materials(
-    studies: Mapping[str, Floats], properties: Mapping[str, Floats], measured: Floats, groups: Codes
+    studies: Mapping[str, Floats],
+    properties: Mapping[str, Floats],
+    aggregates: Collection[str],
+    samples: Samples,
 ) -> Materials | None:
     """Return the study column, or else the material property that accounts for most of the target.
 
     Args:
-        studies: The columns that name each row's study or article, as numbers.
+        studies: The columns that name each row's study, article or job mix, as numbers.
         properties: The inputs, apart from binder content and the volumetrics. One of them marks a material if
             its heading says so, or if it settles another, as a source settles an abrasion loss.
+        aggregates: The properties that are known to mark an aggregate.
     """
-    most = min(_MOST_VALUES, (groups.max() + 1) / _MIXES_EACH)
+    most = min(_MOST_VALUES, samples.group_count / _MIXES_EACH)
     every = {
         name: group_codes(np.nan_to_num(values, nan=-1)) for name, values in {**studies, **properties}.items()
     }
@@ -44,13 +53,14 @@ def find_materials(
     marks = [name for name in clusters if name in studies] or [
         name
         for name, codes in clusters.items()
-        if names_a_material(name)
+        if name in aggregates
+        or names_a_material(name)
         or any(_settles(codes, every[other]) for other in properties if other != name)
     ]
     # With fewer materials than folds, each fit would lack too much of the table.
     best = max(
         marks,
-        key=lambda name: (clusters[name].max() + 1 >= FOLDS, _explained(clusters[name], measured)),
+        key=lambda name: (clusters[name].max() + 1 >= FOLDS, _explained(clusters[name], samples.measured)),
         default=None,
     )
     return None if best is None else Materials(best, clusters[best])

@@ -20,7 +20,7 @@ Rows = NDArray[np.bool_]
 SEARCHES = ("svr", "mep")
 _LONGEST_SEARCH = 250
 REFERENCES = {"forest": "random forest", "boosting": "gradient boosting"}
-LABELS = METHODS | REFERENCES | {"published": "published equation", "unadapted": "model as it was"}
+LABELS = METHODS | REFERENCES | {"published": "published equation", "unadapted": "model before adapting"}
 _TREES, _TREE_ROWS = 40, 5000
 _SVR_EVALUATIONS, _FEW_ISLANDS = 30, 4
 # A fit of so few terms gains nothing from more rows.

@@ -5,7 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mixsheet.errors import InputError, asking
+from mixsheet.learning.folds import Codes
 from mixsheet.logs.log import recognise
 from mixsheet.logs.pooling import pool_tables
 from mixsheet.logs.row_doubts import withdrawal_questions
@@ -24,12 +27,14 @@ class Data(NamedTuple):
 
     Attributes:
         headings: Where tables were pooled, the new heading for each of theirs, by `name_key`.
+        origins: Each of the user's tables, and where its rows are in `table`.
         notes: What pooling left out.
     """
 
     table: Table
     choices: Choices
     headings: Mapping[str, str]
+    origins: Sequence[tuple[Table, Codes]]
     notes: tuple[str, ...] = ()
 
     def heading(self, name: str) -> str:
@@ -48,18 +53,21 @@ def read_data(sources: Sequence[Any], targets: Sequence[str], named: Sequence[st
     if questions := [question for log in logs for question in withdrawal_questions(log)]:
         raise asking(*questions)
     if len(tables) == 1:
-        return Data(tables[0], choices, {})
+        return Data(tables[0], choices, {}, [(tables[0], np.arange(len(tables[0])))])
     pool = pool_tables(tables, choices, [*wanted, *filter(None, map(quantity_named, wanted))])
     # The column that marks soaked specimens may be in only one of the tables.
     for log, places in zip(logs, pool.places, strict=True):
         soaked = soaked_rows(log)
         pool.table.chosen |= dict.fromkeys(pool.table.rows[places[soaked]].tolist(), SOAKED)
-    notes = [f"{len(tables):,} tables were pooled, in standard units."]
+    notes = [f"{len(tables):,} tables were joined into one."]
     if pool.repeats:
-        notes.append(f"Rows that repeat a test in another table are counted once: {pool.repeats:,}.")
+        notes.append(f"Tests that stand in more than one table were counted once: {pool.repeats:,}.")
     if pool.left_out:
-        notes.append(f"Left out, since some of the tables lack them: {listed(pool.left_out)}.")
-    return Data(pool.table, Choices(roles=choices.roles), pool.headings, tuple(notes))
+        notes.append(
+            f"These columns are missing or empty in some tables, and were left out: {listed(pool.left_out)}."
+        )
+    origins = list(zip(tables, pool.places, strict=True))
+    return Data(pool.table, Choices(roles=choices.roles), pool.headings, origins, tuple(notes))
 
 
 def _tables(source: Any, targets: Sequence[str], choices: Choices) -> list[Table]:

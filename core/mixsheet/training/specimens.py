@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mixsheet.errors import InputError, asking
+from mixsheet.errors import InputError
 from mixsheet.expressions.numeric import evaluate
 from mixsheet.learning.folds import group_codes
-from mixsheet.logs.log import Log, missing_question
-from mixsheet.logs.measurements import Measurements, measure
+from mixsheet.logs.log import Log
+from mixsheet.logs.measurements import measure
 from mixsheet.logs.roles import PER_SPECIMEN
 from mixsheet.logs.soaking import soaked_rows
 from mixsheet.logs.workings import Workings
@@ -16,12 +16,12 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
 from mixsheet.models.model import Model
 from mixsheet.models.samples import Samples, Variable
-from mixsheet.models.trained_input import TrainedInput
-from mixsheet.tables.typed_numbers import parse_number
 from mixsheet.training.adapting import FEWEST_SPECIMENS, Held, held_inputs
-from mixsheet.training.inputs import Selection, is_usable, one_value, select
+from mixsheet.training.conditions import one_value
+from mixsheet.training.inputs import Selection, is_usable, select
+from mixsheet.training.model_inputs import bind
 from mixsheet.training.target import Target
-from mixsheet.wording import name_key
+from mixsheet.wording import counted, name_key
 
 
 def select_specimens(log: Log, target: Target, base: Model) -> tuple[Selection, Held]:
@@ -29,16 +29,10 @@ def select_specimens(log: Log, target: Target, base: Model) -> tuple[Selection, 
     table, wanted = log.table, {item.quantity for item in base.inputs if item.quantity}
     own = select(log, target.column, measured=target.measured)
     found = measure(log, Workings(table, in_place=False), wanted, {})
-    read = [_variable(item, log, found) for item in base.inputs]
-    if lacking := [
-        item.quantity or item.name for item, variable in zip(base.inputs, read, strict=True) if not variable
-    ]:
-        raise asking(
-            *(missing_question(table, name, f"it has no {name}, which the model needs.") for name in lacking)
-        )
+    columns = {name: found.workings.compute(cell) for name, cell in bind(base.predictor, log, found).items()}
+    every = [Variable(i.name, evaluate(i.filled_in, columns), i.unit, i.quantity) for i in base.inputs]
     as_read = replace(own.samples.target, values=target.column.numbers)
     measured = _in_model_unit(target.measured or as_read, base)
-    every = [variable for variable in read if variable]
     usable = np.logical_and.reduce([is_usable(variable) for variable in (measured, *every)])
     rows = np.flatnonzero(usable & ~soaked_rows(log) & ((measured.values > 0) | (not base.logarithmic)))
     if len(rows) < FEWEST_SPECIMENS:
@@ -54,21 +48,14 @@ def select_specimens(log: Log, target: Target, base: Model) -> tuple[Selection, 
     taken = {name_key(item.name) for item in base.inputs} | wanted
     fixed = [item for item in own.fixed if not {name_key(item.name), item.quantity} & taken]
     fixed += [one_value(variable) for variable in variables if variable.name in held]
-    lost = len(table) - len(rows)
+    lost = f"Rows that are soaked, or lack a result or an input, were left out: {len(table) - len(rows):,}."
     selection = Selection(
         samples=Samples(kept, measured.take(rows), groups, rows),
         columns={},
         fixed=tuple(fixed),
         left_out=dict.fromkeys(held, "new to the model, and the same in every row"),
-        grouping=f"The specimens are of {groups.max() + 1} different mixes.",
-        notes=(
-            *target.notes,
-            *(
-                [f"Rows that are soaked, or lack a result or an input, were left out: {lost:,}."]
-                if lost
-                else []
-            ),
-        ),
+        grouping=f"The specimens have {counted(int(groups.max()) + 1, 'different recipe')}.",
+        notes=(*target.notes, *([lost] if len(rows) < len(table) else [])),
     )
     return selection, held
 
@@ -76,28 +63,9 @@ def select_specimens(log: Log, target: Target, base: Model) -> tuple[Selection, 
 def _in_model_unit(measured: Variable, base: Model) -> Variable:
     if base.quantity and measured.quantity != base.quantity:
         raise InputError(
-            f'--target: the model predicts {base.target}, and "{measured.name}" is something else.'
+            f'--target: the model predicts {base.target}, and "{measured.name}" is another quantity.'
         )
     values = measured.values
     if base.quantity:
         values = convert(values, QUANTITIES[base.quantity].kind, measured.unit, base.unit)
     return Variable(base.target, values, base.unit, base.quantity)
-
-
-def _variable(item: TrainedInput, log: Log, found: Measurements) -> Variable | None:
-    key, choices = name_key(item.name), log.choices
-    typed = next((value for name, value in choices.constants.items() if name_key(name) == key), None)
-    heading = next((text for name, text in choices.columns.items() if name_key(name) == key), None)
-    if item.quantity in found.known and not item.levels:
-        values = found.values(item.quantity, item.unit)
-    elif typed is not None:
-        number = parse_number(str(typed).strip())
-        values = np.full(len(log.table), str(typed), object)
-        values = values if item.levels else np.full(len(values), number[0] if number else np.nan)
-    elif item.quantity and not item.levels:
-        return None
-    elif column := log.table.column(heading) if heading else log.table.find(item.name):
-        values = np.array(column.texts, object) if item.levels else column.numbers
-    else:
-        return None
-    return Variable(item.name, evaluate(item.filled_in, {item.name: values}), item.unit, item.quantity)

@@ -40,14 +40,14 @@ def suspected_results(
         others += [values for name, values in unknown.items() if name not in varying]
         for name, values in unknown.items():
             if name in varying and _helps(values, others, measured, sets):
-                reasons[name] = "it differs between replicates, and follows their results"
+                reasons[name] = "it differs between replicates, and rises or falls with their results"
             elif name not in varying and _is_too_close(values, measured, sets):
-                reasons[name] = "it gives each set's result more closely than the replicates agree"
+                reasons[name] = "it follows the mean result of each set almost exactly"
     for name, values in unknown.items() if is_test else ():
         if _cuts(values, measured):
-            reasons.setdefault(name, "its two values tell on which side of a limit the result fell")
+            reasons.setdefault(name, "it has one value for the high results and another for the low ones")
         elif np.ptp(values) and abs(np.corrcoef(values, measured)[0, 1]) > 0.998:
-            reasons.setdefault(name, "it is the result in other figures")
+            reasons.setdefault(name, "it follows the result almost exactly")
     return reasons
 
 

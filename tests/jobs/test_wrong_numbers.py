@@ -1,0 +1,139 @@
+"""Ways in which a trained model could give a plausible wrong number. All data is synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from python_calamine import CalamineWorkbook
+
+import mixsheet
+from mixsheet import Choices, InputError
+from mixsheet.models.model import Model
+from mixsheet.training import methods
+
+STABILITY, KGF = "Stability (kN)", 101.972
+
+
+@pytest.fixture(autouse=True)
+def regression_for_mep(monkeypatch):
+    monkeypatch.setitem(methods.FITTERS, "mep", methods.FITTERS["ridge"])
+
+
+def train(data, target="stability", **options):
+    """Return the model as its file gives it back."""
+    return Model.from_json(mixsheet.train(data, target, method="mep", **options).to_json(), "model")
+
+
+def register(mixes, sets=12, seed=0):
+    """`mixes` gives each name's Gsb and its stability at 5 % binder. Each set has three specimens."""
+    rng, names = np.random.default_rng(seed), np.repeat(list(mixes), 3 * sets)
+    gsb, level = np.array([mixes[name] for name in names]).T
+    pb = rng.uniform(4.4, 5.6, len(names) // 3).round(2).repeat(3)
+    loads = (level - 3 * (pb - 5) + rng.normal(0, 0.2, len(pb))).round(4)
+    return pd.DataFrame({"Mix": names, "Pb (%)": pb, "Gsb": gsb, STABILITY: loads})
+
+
+UNLIKE = {"A": (2.60, 10), "B": (2.66, 16), "C": (2.72, 12)}
+
+
+@pytest.mark.parametrize(("second", "unit", "size"), [("kgf", "kgf", KGF), ("kN", "kN", 1)])
+def test_pooled_logs_keep_the_unit_that_they_share(second, unit, size):
+    def log(seed, unit):
+        rows = register({"A": (2.6, 12)}, seed=seed).rename(columns={"Pb (%)": "Bitumen content (%)"})
+        return rows.assign(**{f"Stability ({unit})": rows.pop(STABILITY) * (KGF if unit == "kgf" else 1)})
+
+    model = train([log(1, "kgf"), log(2, second)])
+    assert (model.target, model.unit) == (f"Stability ({unit})", unit)
+    assert model.predict({"Bitumen content (%)": 5.0}) == pytest.approx([12 * size], rel=0.02)
+
+
+@pytest.mark.parametrize("mixes", [UNLIKE, {"A": (2.60, 10), "B": (2.66, 16)}], ids=["three", "two"])
+def test_gsb_does_not_stand_in_for_a_new_mix(mixes):
+    model = train(register(mixes).drop(columns="Mix"))
+    assert model.predict({"Pb (%)": 5, "Gsb": [2.60, 2.657]}) == pytest.approx([10, 16], abs=0.7)
+    assert np.isnan(model.predict({"Pb (%)": 5, "Gsb": 2.63}))
+    assert model.status({"Pb (%)": 5, "Gsb": 2.63})[0].startswith("outside range: Gsb 2.63 lies between")
+
+
+def test_another_figure_of_the_mix_does_not_stand_in_for_a_new_one():
+    log = register({"A": (40, 10), "B": (50, 16), "C": (60, 11)}).rename(columns={"Gsb": "Passing 4.75 mm"})
+    predicted = train(log).predict({"Pb (%)": 5, "Passing 4.75 mm": [50, 45]})
+    assert predicted == pytest.approx([16, np.nan], abs=0.7, nan_ok=True)
+
+
+def test_a_new_job_mix_with_a_tested_gsb_gets_no_number():
+    model, new = train(register(UNLIKE)), register({"b": (2.66, 16), "D": (2.66, 9)}, sets=1)
+    assert np.isnan(model.predict(new)).tolist() == [False] * 3 + [True] * 3
+    statuses = mixsheet.score(new, model=model)["Prediction status"]
+    assert statuses.tolist()[2:4] == ["in range", 'outside range: Mix "D" is new to the model']
+    assert model.status({"Pb (%)": 5, "Gsb": 2.66})[0] == "in range; only for the tested job mixes"
+
+
+def test_score_predicts_no_mix_that_has_no_results():
+    waiting = register({"B": (2.66, np.nan), "D": (2.66, np.nan)}, sets=1).assign(**{"Pb (%)": 5.0})
+    scored = mixsheet.score(pd.concat([register(UNLIKE), waiting], ignore_index=True))
+    predicted = scored["Predicted stability (kN)"].tolist()[-4:-2]
+    assert predicted == pytest.approx([16, np.nan], abs=0.7, nan_ok=True)
+
+
+def test_a_model_that_carries_over_to_new_mixes_is_not_bound_to_the_old():
+    model = train(register({name: (gsb, 12) for name, (gsb, _) in UNLIKE.items()}))
+    assert model.predict({"Mix": "D", "Pb (%)": 5, "Gsb": 2.63}) == pytest.approx([12], abs=0.3)
+
+
+@pytest.mark.parametrize("factor", [0.1, 10])
+@pytest.mark.parametrize("files", [1, 2])
+def test_a_slipped_decimal_point_is_asked_about(factor, files, tmp_path):
+    paths = [tmp_path / f"log{number}.csv" for number in range(files)]
+    for seed, path in enumerate(paths):
+        log = register(UNLIKE, seed=seed)
+        log.loc[4, STABILITY] *= factor if path == paths[-1] else 1
+        log.to_csv(path, index=False)
+    with pytest.raises(InputError, match=f"{paths[-1].name}.*row 6") as asked:
+        train(paths)
+    skip, use = (Choices().answered(answer) for answer in asked.value.questions[0].answers)
+    assert train(paths, choices=skip).validation.rows == 108 * files - 1
+    assert train(paths, choices=use).validation.rows == 108 * files
+
+
+def test_notes_on_pooled_logs_name_the_cells_of_the_files(tmp_path):
+    first, second = (register(UNLIKE, seed=seed) for seed in (1, 2))
+    second.loc[4, STABILITY], second.loc[8, STABILITY] = np.nan, 25
+    first.to_csv(tmp_path / "may.csv", index=False)
+    second.to_csv(tmp_path / "june.csv", index=False)
+    notes = " ".join(mixsheet.train(tmp_path, "stability", method="mep").training.notes)
+    assert "june.csv, cell D6." in notes
+    assert "june.csv, cell D10 alone makes" in notes
+
+
+def test_adapting_asks_about_a_slip_too():
+    new = register({"D": (2.63, 14)}, sets=3)
+    new.loc[2, STABILITY] /= 10
+    with pytest.raises(InputError, match="row 4"):
+        mixsheet.train(new, adapt=train(register(UNLIKE)))
+
+
+def dosed(doses, scale=1.0):
+    doses = np.resize(doses, 40)
+    return pd.DataFrame({"RAP": doses, "Force": scale * (10 + 0.2 * doses + np.sin(np.arange(40)) / 10)})
+
+
+def test_adapting_refuses_results_in_another_unit():
+    model = train(dosed(np.arange(31)), "Force")
+    with pytest.raises(InputError, match=r"1,000 times.*unit"):
+        mixsheet.train(dosed(np.arange(31), 1000), adapt=model)
+
+
+def test_an_adapted_model_goes_below_the_old_lowest_result():
+    model = Model.from_json(
+        train(dosed(np.arange(31)), "Force").to_json().replace('"floor": null', '"floor": 10.0'), "model"
+    )
+    adapted = mixsheet.train(dosed(np.arange(31), 0.5), adapt=model)
+    assert adapted.predict({"RAP": 10}) == pytest.approx([6], abs=0.2)
+
+
+def test_an_adapted_models_report_does_not_read_an_input_in_the_wrong_unit(tmp_path):
+    model, new = train(register({"A": (2.6, 12)})), register({"A": (2.6, 14)}, sets=4)
+    new["Pb (%)"] = 100 * new["Pb (%)"] / (100 - new["Pb (%)"])
+    mixsheet.train(new, adapt=model, units={"Pb": "aggregate"}, workbook=tmp_path / "report.xlsx")
+    headings = CalamineWorkbook.from_path(tmp_path / "report.xlsx").get_sheet_by_index(0).to_python()[0]
+    assert headings == list(new)
