@@ -21,7 +21,7 @@ def write_log(path: Path, rows: int) -> None:
         for row in range(1, rows + 1):
             sheet.write_row(row - 1, 0, [2.35 + row % 50 / 1000, 2.5, 2.65, 5.0])
             sheet.write_formula(f"E{row}", f"=MIX_VA(A{row},B{row})")
-            sheet.write_formula(f"F{row}", f"=MIX_VFA(E{row},MIX_VMA(A{row},C{row},D{row}))")
+            sheet.write_formula(f"F{row}", f"=MIX_VFA(E{row},MIX_VMA(D{row},A{row},C{row}))")
             sheet.write_formula(f"G{row + 1}", f"=G{row}+IF(E{row}>5,1,0)")
         sheet.write_formula("H1", "=AVERAGE(E:E)")
 

@@ -75,6 +75,14 @@ def test_shared_array_and_spilled_formulas(tmp_path, libreoffice):
     assert_caches_match(libreoffice, path, tmp_path, ironcalc=False)
 
 
+def test_a_filled_call_is_stored_once_for_each_stretch(tmp_path, libreoffice):
+    cells = {f"{column}{row}": f"=MIX_VA($A{row},$B{row})" for column in "DE" for row in (2, 3, 4)}
+    path = shared(tmp_path, with_formulas(cells | {"E3": "=7"}))
+    assert values(path, *cells) == pytest.approx([5, 4, 3, 5, 7, 3])
+    assert parts(path.read_bytes())[SHEET].count(b"LEN(") == 3
+    assert_caches_match(libreoffice, path, tmp_path, ironcalc=False)
+
+
 def test_names_rules_tables_and_charts(tmp_path, libreoffice):
     def decorate(book, sheet):
         book.define_name("Maximum", "=Log!$B$2")
@@ -124,7 +132,7 @@ def test_saved_values_stay_unless_an_input_changed(tmp_path):
         return as_excel_saves(workbook(decorate))
 
     assert values(shared(tmp_path, book(5)), "C2", "D1", "D2", "D3") == [5, 2.5, -0.33, -999]
-    with pytest.raises(InputError, match=r"'Log'!D2 needs a fresh value.*BESSELJ.*Ctrl\+Alt\+F9"):
+    with pytest.raises(InputError, match=r"'Log'!D2 must be calculated again.*BESSELJ.*Ctrl\+Alt\+F9"):
         shared(tmp_path, book("#NAME?"))
 
 
@@ -134,8 +142,8 @@ def test_saved_values_stay_unless_an_input_changed(tmp_path):
         ({"C3": "=MIX_VA(A2)"}, r"'Log'!C3 cannot be converted: MIX_VA: the arguments"),
         ({"C3": '=MIX_PREDICT("absent.json",A2)'}, r"'Log'!C3 cannot be converted.*absent.json"),
         ({"C3": "=1+_xludf.MIX_VOIDS(A2)"}, r"'Log'!C3 cannot be converted.*no function MIX_VOIDS"),
-        ({"C3": "=MIX_VA(A2,D1)", "D1": "=BESSELJ(1,1)"}, r"'Log'!D1 needs a fresh value"),
-        ({"C3": "=MIX_VA(A2,Gone!B2)"}, r"'Log'!C3 needs a fresh value.*it reads Gone!B2"),
+        ({"C3": "=MIX_VA(A2,D1)", "D1": "=BESSELJ(1,1)"}, r"'Log'!D1 must be calculated again"),
+        ({"C3": "=MIX_VA(A2,Gone!B2)"}, r"'Log'!C3 must be calculated again.*it reads Gone!B2"),
         ({"C3": "=MIX_VA(A2,D1)", "D1": "=C3"}, "circular"),
         ({"C3": "=MIX_VA(A2,B2)", "D1": '=INDIRECT("C"&3)'}, r"'Log'!D1 .*INDIRECT"),
         ({"C3": "=A2:A4*SUM(MIX_VA(A2:A4,B2))"}, r"'Log'!C3 cannot be converted.*array formula"),
@@ -257,7 +265,7 @@ def test_a_call_beside_an_unknown_function_keeps_its_value_if_nothing_changed(tm
         assert holding(path, 'fullCalcOnLoad="1"')
     assert_caches_match(libreoffice, path, tmp_path, ironcalc=False)
     for stale in ({"saved": "#NAME?"}, {"saved": 5.1, "source": 2.3}, {"saved": "-", "other": "#NAME?"}):
-        with pytest.raises(InputError, match=r"'Log'!C2 needs a fresh value.*MROUND"):
+        with pytest.raises(InputError, match=r"'Log'!C2 must be calculated again.*MROUND"):
             shared(tmp_path, as_excel_saves(rounded_call(**stale)))
 
 

@@ -16,6 +16,7 @@ from mixsheet.sheets.render import render
 from mixsheet.tables.read import read_table
 from mixsheet.templates.predictor import predictor_book
 from mixsheet.templates.qc import qc_book
+from mixsheet.xlsx.addresses import address
 from mixsheet.xlsx.package import Package
 from support.logs import production, read_scored, write_rows
 from support.patching import replaced
@@ -68,6 +69,19 @@ def log(tmp_path):
     return write_rows(tmp_path / "log.xlsx", [list(table), *table.to_numpy().tolist()])
 
 
+@pytest.mark.parametrize("sheet", ["Log", "Summary"])
+def test_a_rule_added_to_what_score_wrote_is_found(tmp_path, log, sheet):
+    mixsheet.score(log, output=(scored := tmp_path / "scored.xlsx"))
+    package = Package(scored)
+    cell = address(3, max(package.our_columns(sheet), default=0))
+    rule = f'<dataValidations><dataValidation sqref="{cell}" prompt="{SECRET}"/></dataValidations>'
+    data = replaced(
+        scored.read_bytes(), package.sheets[sheet], b"</sheetData>", f"</sheetData>{rule}".encode()
+    )
+    with pytest.raises(Undecided, match=f"validation on '{sheet}'!{cell}"):
+        shared(tmp_path, data)
+
+
 def test_a_shared_scored_log_can_be_scored_again(tmp_path, log, libreoffice):
     mixsheet.score(log, output=(scored := tmp_path / "scored.xlsx"))
     sheet = openpyxl.load_workbook(scored)["Log"]
@@ -94,7 +108,7 @@ def test_a_summary_goes_with_the_rows_that_it_sums_up(tmp_path):
     assert "Summary" in Package(share(scored, keep=["hidden-rows"]).output).sheets
     result = share(scored, remove=["hidden-rows"], force=True)
     assert holding(result.output) == []
-    assert "'Summary' goes too" in str(result)
+    assert "'Summary' is also removed" in str(result)
 
 
 def test_a_live_log_keeps_its_verdicts_when_a_column_and_the_summary_go(tmp_path, libreoffice):

@@ -1,6 +1,7 @@
 """Every kind of workbook against the rules that only Excel enforces. All data is synthetic."""
 
 import datetime as dt
+import re
 
 import pytest
 
@@ -50,12 +51,13 @@ def test_arrays_pass_where_excel_computes_them():
     assert not formula_faults("MAX(IF(A1:A9<5,A1:A9))", is_array=True)
 
 
-def test_a_faulty_sheet_is_noticed():
+def test_a_faulty_sheet_is_noticed(monkeypatch):
     sheet = Sheet("S", filled=[Box(0, 1, 1, 1)])
     cells = sheet.put_column(0, 0, [Formula("INDEX(B1:B2,2)", 1), Formula('""', "")])
     sheet.put_column(0, 1, [Formula("S!A1", 1), Formula("S!A2", "")])
     sheet.add_chart(Chart("scatter", Box(3, 0, 9, 4), [Series(cells, cells)]))
-    faults = "".join(workbook_faults(write_as_given(Book([sheet]), for_excel=False)))
+    monkeypatch.setattr("mixsheet.xlsx.filling._UNSHARED", re.compile("nothing"))
+    faults = "".join(workbook_faults(write_as_given(Book([sheet]))))
     assert all(fault in faults for fault in ("a circle", "cannot be a shared formula", "a chart reads text"))
 
 

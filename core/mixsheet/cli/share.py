@@ -20,12 +20,12 @@ def share(
     ] = None,
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="KIND", help=f"Send it. Repeatable. Kinds: {', '.join(KINDS)}."),
+        typer.Option(metavar="KIND", help=f"Keep it in the copy. Repeatable. Kinds: {', '.join(KINDS)}."),
     ] = None,
-    remove: Annotated[list[str] | None, typer.Option(metavar="KIND", help="Take it out. Repeatable.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="KIND", help="Remove it. Repeatable.")] = None,
     force: options.Force = False,
 ) -> None:
-    """Make a copy to send: it needs no add-in, and holds nothing hidden that you did not choose."""
+    """Make a copy to send. It works without the add-in, and you choose what happens to hidden content."""
     from mixsheet.jobs.share import share as run
 
     chosen = {"--keep": keep or [], "--remove": remove or []}

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal
 
 from mixsheet.expressions.tree import LEVEL_SWAPS, Expr
@@ -81,12 +82,19 @@ def quote_text(text: str) -> str:
 
 def _needed(node: Expr) -> list[str]:
     """The numeric inputs that are read whichever branch is taken."""
-    if node.op == "var":
-        return [node.value]
-    if node.op in ("present", "fallback"):
-        return []
-    read = node.args[:1] if node.op in ("choose", "mean_by") else node.args
-    return list(dict.fromkeys(name for arg in read for name in _needed(arg)))
+    names, waiting = {}, [node]
+    while waiting:
+        node = waiting.pop()
+        if node.op == "var":
+            names[node.value] = True
+        elif node.op not in ("present", "fallback"):
+            waiting += node.args[:1] if node.op in ("choose", "mean_by") else node.args[::-1]
+    return list(names)
+
+
+@lru_cache(maxsize=4096)
+def _precedence_of(reference: str) -> int:
+    return _ATOM if re.fullmatch(r"[\w$.!:\0]+", _QUOTED.sub("x", reference)) else _COMPARE
 
 
 def _vouched(condition: Expr, holds: bool) -> frozenset[str]:
@@ -127,8 +135,8 @@ class _Printer:
         if node.op in _INFIX:
             symbol, precedence = _INFIX[node.op]
             # The right side keeps its brackets even in a sum: floats do not add in any order alike.
-            left, right = (self._operand(a, known, precedence + i) for i, a in enumerate(node.args))
-            return left + symbol + right, precedence
+            left = self._operand(node.args[0], known, precedence)
+            return left + symbol + self._operand(node.args[1], known, precedence + 1), precedence
         if node.op in _FUNCTIONS:
             return f"{_FUNCTIONS[node.op]}({','.join(self._print(a, known)[0] for a in node.args)})", _ATOM
         return getattr(self, f"_{node.op}")(node, known)
@@ -144,7 +152,7 @@ class _Printer:
 
     def _var(self, node: Expr, _: frozenset[str]) -> tuple[str, int]:
         reference = self._references[node.value]
-        return reference, _ATOM if re.fullmatch(r"[\w$.!:\0]+", _QUOTED.sub("x", reference)) else _COMPARE
+        return reference, _precedence_of(reference)
 
     def _label(self, node: Expr, known: frozenset[str]) -> tuple[str, int]:
         reference, precedence = self._var(node, known)

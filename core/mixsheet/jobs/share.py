@@ -57,7 +57,9 @@ class Shared:
         lines = [f"Formulas that no longer need the add-in: {self.converted:,}."] if self.converted else []
         for verb, kinds in (("Removed", self.removed), ("Kept", self.kept)):
             lines += [f"{verb} {kind}: {listed(places)}." for kind, places in kinds.items()]
-        return "\n".join([*lines, *self.notes, f"Wrote {self.output}, without authors and local paths."])
+        return "\n".join(
+            [*lines, *self.notes, f"Wrote {self.output}, without author names and folder names."]
+        )
 
 
 def share(
@@ -96,15 +98,17 @@ def share(
         )
     for sheet, column in conversion.host.helper_sheets.items():
         notes.append(
-            f"Long formulas have their steps on {quote_sheet(sheet)}, from column {column_letters(column)}."
+            f"Long formulas use extra cells on {quote_sheet(sheet)}, from column {column_letters(column)}."
         )
     if conversion.unconfirmed:
         cells = listed([address(*spot[1:], spot.sheet) for spot in conversion.unconfirmed], ", ")
-        notes.append(f"These keep their saved values until the copy is opened and calculated: {cells}.")
+        notes.append(f"These cells were not calculated again, and keep their saved values: {cells}.")
     if shortened := _write(draft, conversion, output, "external-links" in decisions.keep):
-        notes.append(f"Cells that showed a folder now read: {listed(shortened)}.")
+        notes.append(f"Folder names were removed from cells, which now show: {listed(shortened)}.")
     if opaque := [kind for kind in _OPAQUE if kind in decisions.among(decisions.keep)]:
-        notes.append(f"mixsheet does not look inside {', '.join(opaque)}: names and paths may be left there.")
+        notes.append(
+            f"mixsheet cannot check inside {', '.join(opaque)}. Names and folders may be left there."
+        )
     converted = conversion.cells + conversion.others
     return Shared(
         output, converted, decisions.among(decisions.keep), decisions.among(decisions.remove), notes
@@ -159,8 +163,8 @@ def _find_texts(draft: Draft, decisions: Decisions, ours: Ours, views: list[Shee
         Breakage(draft).check(ours)
     if "hidden-names" not in decisions.keep:
         settings.drop_unused_names(draft, seen)
-    notes = [f"These names go too: {listed(names, ', ')}."] if (names := drop_names(draft)) else []
-    return [*notes, "Descriptions and labels that no sheet shows go too."] if leftovers.dropped else notes
+    notes = [f"Defined names also removed: {listed(names, ', ')}."] if (names := drop_names(draft)) else []
+    return [*notes, "Descriptions that no sheet shows were removed."] if leftovers.dropped else notes
 
 
 def _convert(draft: Draft, conversion: Conversion, decisions: Decisions) -> None:

@@ -44,7 +44,7 @@ def find_pivots(draft: Draft, decisions: Decisions) -> None:
         for sheet, _, link in draft.walk("pivotTable")
     ]
     if not places and draft.links(workbook, "pivotCacheDefinition"):
-        places = ["a cache whose pivot table is gone"]
+        places = ["the data of a deleted pivot table"]
     if not any([decisions.removes("pivot-caches", place) for place in places]):  # noqa: C419 (records each)
         return
     draft.gone_functions["GETPIVOTDATA"] = "pivot-caches"

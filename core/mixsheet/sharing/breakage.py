@@ -30,8 +30,8 @@ _SCORE_AS_VALUES = (
 def _refusal(kind: str, readers: list[str]) -> str:
     lines = listed(readers, "\n  ")
     return (
-        f"--remove {kind} would break what stays:\n  {lines}\nUse --keep {kind}. Or, in a copy, delete what "
-        "is listed or replace it with its values (Copy, then Paste Special > Values)."
+        f"--remove {kind} would break these:\n  {lines}\nUse --keep {kind}. Or make a copy, and there "
+        "delete them or replace them with their values (Copy, then Paste Special > Values)."
     )
 
 
@@ -68,7 +68,7 @@ class Breakage:
                 if b"vm" in tag and (sheet in draft.gone or place in draft.removed[sheet].cells):
                     raise InputError(
                         f"{draft.package.path}: {address(*place, sheet)} holds a picture or a data type, "
-                        "which mixsheet cannot take out. Nothing was written. Delete it in a copy, in Excel."
+                        "which mixsheet cannot remove. Nothing was written. Delete it in a copy, in Excel."
                     )
 
     def _broken(self, ours: Ours) -> Iterator[tuple[str, Need]]:
@@ -142,7 +142,7 @@ class Breakage:
         needs += filter(None, map(self._cell_need, reads.headings))
         for sheet in sorted(reads.roams):
             if kind := draft.gone.get(sheet) or next(iter(draft.removed[sheet].cells.values()), None):
-                needs.append((kind, f"through INDIRECT or OFFSET, and so perhaps from {quote_sheet(sheet)}"))
+                needs.append((kind, f"through INDIRECT or OFFSET, possibly from {quote_sheet(sheet)}"))
         return next(iter(needs), None)
 
     def _lost(self, function: str) -> str | None:

@@ -150,7 +150,11 @@ class Conversion:
         if formula in self._patterns:
             pattern, is_array = self._patterns[formula]
             self._check_entry(spot, formula, is_array)
-            self._put(spot, Converted(pattern.at(*spot[1:]), is_array))
+            if is_array:
+                self._put(spot, Converted(pattern.at(*spot[1:]), is_array))
+            else:
+                draft.rewritten[spot] = pattern
+                self.cells += 1
             return
         home = CellFormula(formula.at(*spot[1:]), *spot)
         own = self._names(spot.sheet)
@@ -166,11 +170,11 @@ class Conversion:
         else:
             native = self._native(text, own, (0, 0) if self._is_many(spot, formula, text) else None)
             self._check_entry(spot, formula, native.is_array)
-            self._put(spot, native)
+            pattern = self._put(spot, native)
             if self.host.is_reusable and not any(
                 cells.stretches for cells in CellFormula(text, None).references
             ):
-                self._patterns[formula] = CellFormula(native.text, *spot), native.is_array
+                self._patterns[formula] = pattern, native.is_array
         self.host.fill_helpers()
 
     def _is_many(self, spot: Spot, formula: CellFormula, text: str) -> bool:
@@ -187,7 +191,7 @@ class Conversion:
         try:
             return self.evaluator.result(formula, *spot[1:], as_array=as_array)
         except Unsure as reason:
-            raise CannotCompute(spot, reason, "Give the call a cell of its own.") from None
+            raise CannotCompute(spot, reason, "Put the mixsheet function in a cell of its own.") from None
 
     def _check_entry(self, spot: Spot, formula: CellFormula, is_array: bool) -> None:
         if not is_array:
@@ -198,8 +202,8 @@ class Conversion:
             *(self._result(spot, formula, way)[0][0] for way in (False, True))
         ):
             raise NotConvertible(
-                "its native form is an array formula, in which its other ranges would mean something else. "
-                "Give the call a cell of its own."
+                "it would become an array formula, and its result would change. "
+                "Put the mixsheet function in a cell of its own."
             )
 
     def _native(
@@ -207,10 +211,11 @@ class Conversion:
     ) -> Converted:
         return convert_formula(text, self.host, at, own=own, was_array=was_array)
 
-    def _put(self, spot: Spot, native: Converted) -> None:
+    def _put(self, spot: Spot, native: Converted) -> CellFormula:
         array = Box(*spot[1:], *spot[1:]) if native.is_array else None
-        self._draft.rewritten[spot] = CellFormula(native.text, *spot, array)
+        formula = self._draft.rewritten[spot] = CellFormula(native.text, *spot, array)
         self.cells += 1
+        return formula
 
     def _convert_holder(self, holder: Holder) -> None:
         home = holder.formula

@@ -63,7 +63,7 @@ class Draft:
 
     Attributes:
         gone: The sheets that go, each with its kind. Likewise `gone_names` and `gone_files`.
-        rewritten: New formulas, and whether each is an array formula. None makes a cell a plain value.
+        rewritten: New formulas, each for the cells that it is filled into. None makes a cell a plain value.
         as_values: The cells that lose their formulas.
         revalued: The cells that take their value from `book`.
         gone_functions: The functions that will no longer work, each with the kind that they need.

@@ -25,15 +25,15 @@ def find_sheets(draft: Draft, decisions: Decisions, ours: Ours, accounted: Colle
         if state == "visible" or name in accounted or ours.is_helper_sheet(name):
             continue
         where = quote_sheet(name) + _HOW_HIDDEN.get(state, "")
-        where += " (one of mixsheet's, but changed)" if ours.is_template_sheet(name) else ""
+        where += " (made by mixsheet, but changed)" if ours.is_template_sheet(name) else ""
         if decisions.removes("hidden-sheets", where):
             draft.drop_sheet(name, "hidden-sheets")
 
 
-def _stretches(numbers: Iterable[int]) -> list[tuple[int, int]]:
+def stretches(numbers: Iterable[int]) -> list[tuple[int, int]]:
     """Return the first and last of each run of consecutive numbers.
 
-    >>> _stretches([7, 2, 3, 4])
+    >>> stretches([7, 2, 3, 4])
     [(2, 4), (7, 7)]
     """
     runs = ([n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda at: at[1] - at[0]))
@@ -42,8 +42,8 @@ def _stretches(numbers: Iterable[int]) -> list[tuple[int, int]]:
 
 def _lines(sheet: str, noun: str, numbers: Collection[int]) -> str:
     label = column_letters if noun == "column" else lambda row: str(row + 1)
-    spans = [" to ".join(dict.fromkeys(map(label, ends))) for ends in _stretches(numbers)]
-    return f"{quote_sheet(sheet)} {noun}{'s' * (len(numbers) > 1)} {listed(spans, ', ')}"
+    spans = [" to ".join(dict.fromkeys(map(label, ends))) for ends in stretches(numbers)]
+    return f"{quote_sheet(sheet)} {noun + 's' if len(numbers) > 1 else noun} {listed(spans, ', ')}"
 
 
 def _out_of_sight(draft: Draft, sheet: str, axis: int, lines: Collection[int]) -> set[Place]:

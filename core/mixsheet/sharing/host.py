@@ -79,7 +79,7 @@ class FileHost:
         """A cell in the caller's own row, so that its references mean the same."""
         sheet, row = self._home.sheet, self._home.row
         if not (self._has_cell and sheet):
-            raise InputError("its native formula is too long. Put the call in a cell, and refer to that.")
+            raise InputError("it would be too long. Put the mixsheet function in a cell, and use that cell.")
         self.is_reusable = False
         if (sheet, row) not in self._next_column:
             label = Spot(sheet, row, self._first_free_column(sheet))
@@ -88,7 +88,7 @@ class FileHost:
             self._next_column[sheet, row] = self.helper_sheets[sheet] = label.column
         column = self._next_column[sheet, row] = self._next_column[sheet, row] + 1
         if column >= MAX_COLUMNS:
-            raise InputError("its native formula needs helper cells, and the sheet has no free columns.")
+            raise InputError("it needs extra cells, and the sheet has no free columns.")
         self._helpers.append(CellFormula(formula, sheet, row, column, Box(row, column, row, column)))
         return address(row, column)
 
@@ -102,9 +102,7 @@ class FileHost:
             areas = book.areas_read(formula, spot)
             last = max([last, *(area.box.right for area in areas if area.sheet == sheet)])
         if last + 2 >= MAX_COLUMNS:
-            raise InputError(
-                "its native formula needs helper cells, and a formula reads whole rows of the sheet."
-            )
+            raise InputError("it needs extra cells in its row, but another formula reads whole rows.")
         return last + 2
 
     def fill_helpers(self) -> None:

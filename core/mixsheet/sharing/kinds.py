@@ -8,23 +8,23 @@ from mixsheet.wording import listed, name_key
 
 KINDS = {
     "models": "Trained models stored in the workbook. The converted formulas do not need them.",
-    "training-data": "The test results that a model was trained on. An SVR's support vectors are such rows.",
+    "training-data": "Test results that a model was trained on. An SVR model holds some of them.",
     "hidden-sheets": "Hidden sheets, also those that Excel's Unhide list does not show.",
     "hidden-rows": "Rows with content that are hidden, filtered out, collapsed or too low to read.",
     "hidden-columns": "Columns with content that are hidden, collapsed or too narrow to read.",
-    "hidden-cells": "Cells that a reader cannot read: white or tiny text, covered cells, cells far away.",
-    "hidden-formulas": "Formulas that the sheet does not show. Taking them out leaves their values.",
+    "hidden-cells": "Cells that are hard to see: white or very small text, covered cells, cells far away.",
+    "hidden-formulas": "Hidden formulas. If you remove them, their values stay.",
     "hidden-names": "Defined names that hold a number or a text.",
     "rules": "Drop-down lists, validations and conditional formats with words or numbers that no cell shows.",
     "headers": "Page headers and footers with words that no cell shows.",
     "comments": "Notes and comment threads.",
-    "external-links": "Links to other files and to cloud folders, with copies of cells, and connections.",
+    "external-links": "Links to other files, cloud folders or databases. They may hold data or a login.",
     "pivot-caches": "Pivot tables. Each holds a full copy of its source rows.",
     "chart-data": "Numbers that a chart still holds of cells that were deleted.",
     "scenarios": "What-if scenarios, which hold other values for some cells.",
     "macros": "Macros.",
-    "embedded-objects": "Embedded files, ActiveX controls, and pictures and shapes that are not seen whole.",
-    "custom-xml": "Data that other programs keep in the file, Power Query's queries among them.",
+    "embedded-objects": "Embedded files, ActiveX controls, and hidden or cropped pictures and shapes.",
+    "custom-xml": "Data that other programs keep in the file, such as Power Query.",
     "other-text": "Any other text in the file that no sheet shows.",
 }
 _OTHER_WORDS = {
@@ -76,16 +76,19 @@ class Undecided(InputError):
             Question(
                 listed(places, most=_MOST_PLACES),
                 KINDS[kind],
-                (Answer("--keep", kind, "send it"), Answer("--remove", kind, "take it out of the copy")),
+                (
+                    Answer("--keep", kind, "keep it in the copy"),
+                    Answer("--remove", kind, "remove it from the copy"),
+                ),
             )
             for kind, places in self.leaks.items()
         ]
-        lines = [f"{source} holds things that you may not mean to send. Nothing was written."]
+        lines = [f"{source} has hidden content. Choose what to do with it. Nothing was written."]
         for kind, question in zip(self.leaks, questions, strict=True):
             options = "  or  ".join(map(str, question.answers))
             lines += ["", f"{kind}: {question.text}", f"  Where: {question.where}", f"  Choose: {options}"]
         if problem:
-            lines += ["", f"Besides that: {problem}"]
+            lines += ["", f"Another problem: {problem}"]
         super().__init__("\n".join(lines), questions)
 
 

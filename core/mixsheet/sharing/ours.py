@@ -1,6 +1,6 @@
 """Which hidden cells are mixsheet's own workings. A name or a mark is no proof: the contents must agree."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache, cached_property
 
 from mixsheet.checking.record import Returned
@@ -12,7 +12,7 @@ from mixsheet.sheets.patch.earlier import is_as_written
 from mixsheet.sheets.patch.place import sheet_key
 from mixsheet.tables.added import HIDDEN_HEADING
 from mixsheet.templates.seal import PIECE_END, SEAL_CAPTION, SEAL_SHEET
-from mixsheet.xlsx.addresses import Box, Place
+from mixsheet.xlsx.addresses import Place
 from mixsheet.xlsx.markup import letters_of
 
 
@@ -67,14 +67,13 @@ class Ours:
         pieces = sorted(self._draft.book.cells(SEAL_SHEET).values.items())
         return '"rule_texts"' in "".join(str(piece).strip(PIECE_END) for _, piece in pieces)
 
-    def may_own_rule(self, sheet: str, cells: Sequence[Box]) -> bool:
-        """Return whether a rule lies where only mixsheet puts rules, and its words are not on record."""
-        if sheet in self._package.our_sheets():
-            return True
+    def may_own_rules(self, sheet: str) -> bool:
+        """Return whether mixsheet put rules on a sheet, and kept no record of their words."""
         if self.is_template_sheet(sheet):
             return not self._seal_lists_rules
-        columns = self._package.our_columns(sheet)
-        return bool(cells) and all(columns.issuperset(range(box.left, box.right + 1)) for box in cells)
+        marks = [mark for mark in self._package.marks if mark.kind == "sheet"]
+        reports = {mark.run for mark in marks if mark.key.lower() == sheet_key(CALCULATOR_SHEET)}
+        return any(mark.sheet == sheet and mark.run in reports for mark in marks)
 
     def is_template_sheet(self, sheet: str) -> bool:
         record = self._template.record if self._template else None

@@ -17,7 +17,7 @@ _STOCK = """
     drop down option list total office theme style normal this workbook thisworkbook default unnamed
     yes no true false ok not na none pass fail passed failed checked accept reject accepted rejected pending
     retest in outside range missing invalid wearing base binder surface course enter type choose select
-    number value date between from to and or the an must be is percent
+    number value date between from to and or the an must be is percent specimen set
 """
 _COMMON = frozenset(_WORD.findall(fold(" ".join([_STOCK, *(u for units in UNITS.values() for u in units)]))))
 

@@ -97,11 +97,11 @@ def _rule_constants(rule: Element) -> str:
 
 def find_rules(draft: Draft, decisions: Decisions, seen: Seen, ours: Ours, sheet: str) -> None:
     """Find the validations and conditional formats that tell something. A message goes without its rule."""
+    if ours.may_own_rules(sheet):
+        return
     for rule in list(draft.frame(sheet).iter("{*}dataValidation", "{*}cfRule")):
         owner = rule.getparent() if local_name(rule) == "cfRule" else rule
         cells = ruled_cells(draft, owner)
-        if ours.may_own_rule(sheet, cells):
-            continue
         where = f"the {RULES.get(local_name(owner), 'rule')} on {cells[0].address(sheet) if cells else sheet}"
         held = _rule_constants(rule)
         if seen.tells(held) and decisions.removes("rules", f"{where}: {quoted(held)}"):

@@ -3,18 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import count
 
 from lxml import etree
 
 from mixsheet.errors import InputError
 from mixsheet.sharing.draft import Draft
+from mixsheet.sharing.hidden import stretches
 from mixsheet.sharing.holders import holders
 from mixsheet.sharing.links import renumbered
 from mixsheet.sheets.patch.splice import spliced
 from mixsheet.xlsx.addresses import Box, Place, address
 from mixsheet.xlsx.edit import to_bytes
+from mixsheet.xlsx.filling import filled_elements
 from mixsheet.xlsx.formula_text import CellFormula
-from mixsheet.xlsx.markup import ROW_TAG, unescape
+from mixsheet.xlsx.markup import ROW_TAG, free_shared_index, unescape
 from mixsheet.xlsx.serialise import cell_content, formula_element
 
 _FOLDING = re.compile(rb"""\s(?:hidden|ht|customHeight|collapsed|outlineLevel)=["'][^"']*["']""")
@@ -30,13 +33,12 @@ def _new_cells(
     cells = draft.book.cells(sheet)
     for place, first in cells.sharing.items():
         if (first in removed or first in rewritten) and place not in removed and place not in rewritten:
-            rewritten[place] = CellFormula(cells.formulas[place].at(*place), sheet)
-    found = {}
+            rewritten[place] = cells.formulas[place]
+    found, elements = {}, _elements(draft, sheet, rewritten)
     for place in removed.keys() | rewritten.keys() | revalued:
         tag, formula = cells.tags.get(place, {}), rewritten.get(place)
         if formula:
-            kind = f' t="array" ref="{formula.array.address()}"' if formula.array else ""
-            rest = cell_content(cells.values.get(place), formula_element(formula.text, kind))
+            rest = cell_content(cells.values.get(place), elements[place])
         elif place in rewritten:
             rest = cell_content(cells.values.get(place))
         elif place in removed:
@@ -45,8 +47,27 @@ def _new_cells(
             rest = cell_content(cells.values.get(place), cells.elements.get(place, b""))
         spills = formula.spills if formula else place not in rewritten
         kept = [b"s", b"cm"] if spills and place not in removed else [b"s"]
-        start = b"".join(b' %b="%b"' % (key, tag[key]) for key in kept if key in tag)
+        start = b"".join([b' %b="%b"' % (key, tag[key]) for key in kept if key in tag])
         found[place] = b'<c r="%b"%b%b' % (address(*place).encode(), start, rest)
+    return found
+
+
+def _elements(draft: Draft, sheet: str, rewritten: dict[Place, CellFormula | None]) -> dict[Place, bytes]:
+    """Return the XML of each new formula. Cells one under another that have the same one share its text."""
+    rows: dict[tuple[CellFormula, int], list[int]] = defaultdict(list)
+    for (row, column), formula in rewritten.items():
+        if formula:
+            rows[formula, column].append(row)
+    found, indices = {}, count(free_shared_index(draft.book.xml[sheet].blocks()))
+    for (formula, column), numbers in rows.items():
+        for top, bottom in stretches(numbers):
+            box = Box(top, column, bottom, column)
+            if top < bottom:
+                found |= dict(zip(box.cells(), filled_elements(formula, box, next(indices)), strict=True))
+            else:
+                kind = f' t="array" ref="{formula.array.address()}"' if formula.array else ""
+                text = formula.text if box[:2] == (formula.row, formula.column) else formula.at(top, column)
+                found[top, column] = formula_element(text, kind)
     return found
 
 

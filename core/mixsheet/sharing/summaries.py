@@ -28,9 +28,9 @@ def drop_summaries(draft: Draft, spared: Collection[str]) -> list[str]:
             remove_remnants(draft, sheet)
         else:
             draft.drop_sheet(sheet, kind)
-        fate = "is emptied, but for what the log reads" if boxes else "goes too"
+        fate = "is emptied, except for cells that the log uses" if boxes else "is also removed"
         notes.append(
-            f"{quote_sheet(sheet)} {fate}: it sums up what was removed. Score the copy for a new one."
+            f"{quote_sheet(sheet)} {fate}: it repeats removed results. Score the copy to get a new one."
         )
     return notes
 

@@ -68,7 +68,7 @@ class CellFinder:
         draft, sheet, (rows, columns) = self._draft, view.sheet, view.unreachable
         tests: dict[str, Callable[[SheetView], Iterable[Place]]] = {
             "": lambda view: chain(self._illegible(view), self._under_merges(view)),
-            " (no room to show)": self._cramped,
+            " (the cell is too small)": self._cramped,
             " (under a picture, chart or shape)": self._under_shapes,
             " (far from the rest)": self._far_off,
         }

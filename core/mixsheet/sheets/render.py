@@ -14,10 +14,12 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
+from mixsheet.sheets.bare import bare_workbook
 from mixsheet.sheets.layout import Book, Cell, Formula, Page, Range, Sheet, Style, Validation
 from mixsheet.sheets.render_charts import ChartWriter
 from mixsheet.xlsx.addresses import MAX_COLUMNS, MAX_ROWS, address, column_letters
 from mixsheet.xlsx.calculate import ENGINE_FAILURES, Calculation
+from mixsheet.xlsx.filling import filled_elements
 from mixsheet.xlsx.formula_limits import MAX_CHARACTERS
 from mixsheet.xlsx.formula_text import CellFormula
 from mixsheet.xlsx.serialise import cell_content, formula_element
@@ -26,9 +28,6 @@ from mixsheet.xlsx.values import ERRORS, Moment, date_format, plain, serial_date
 _CREATED = dt.datetime(2000, 1, 1)  # Fixed, so that the same book gives the same bytes.
 _A4 = 9
 _CELL_LIKE = re.compile(r"[A-Z]{1,3}\d+|R\d*C?\d*|C\d*", re.IGNORECASE)
-# Excel shares no formula with a sheet's name, an array constant or a computed range ([MS-XLSB],
-# SharedParsedFormula). Given one, it may repeat the top row's reference in every row, and fail to save.
-_UNSHARED = re.compile(r'(?:"[^"]*"|[^"])*?(?:[!{[]|\):|:\w+\()')
 _ALLOWED_WHEN_PROTECTED = {"format_columns": True, "format_rows": True, "autofilter": True}
 
 
@@ -52,13 +51,7 @@ def calculated(book: Book) -> Book:
 
 def calculation_of(book: Book) -> Calculation:
     """Return the book in the calculating engine."""
-    bare = [
-        Sheet(
-            sheet.name, {at: c for at, c in sheet.cells.items() if c.content is not None}, filled=sheet.filled
-        )
-        for sheet in book.sheets
-    ]
-    return Calculation(write_as_given(Book(bare, book.names), for_excel=False))
+    return Calculation(bare_workbook(book), is_shared=True)
 
 
 def _unknown(cell: Cell) -> bool:
@@ -83,16 +76,13 @@ def _results(sheet: Sheet, calculation: Calculation) -> dict[tuple[int, int], Ce
     return results
 
 
-def write_as_given(book: Book, *, for_excel: bool = True) -> bytes:
-    """The workbook's file, calculating nothing: only a draft if some formula lacks its value.
-
-    A file that is not `for_excel` shares the text of every filled formula, which only ironcalc may read.
-    """
+def write_as_given(book: Book) -> bytes:
+    """The workbook's file, calculating nothing: only a draft if some formula lacks its value."""
     stream = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("error", category=UserWarning, module="xlsxwriter")
         try:
-            _Writer(book, stream, for_excel).write()
+            _Writer(book, stream).write()
         except (UserWarning, xlsxwriter.exceptions.XlsxWriterException) as fault:
             raise ValueError(str(fault)) from fault
     return stream.getvalue()
@@ -101,24 +91,24 @@ def write_as_given(book: Book, *, for_excel: bool = True) -> bytes:
 class _Worksheet(Worksheet):
     """XlsxWriter's sheet, taking finished XML too: alone it can neither share a formula nor save ""."""
 
-    def _xml_formula_element(self, formula: str, result: Any, attributes: Any = ()) -> None:
-        cell = dict(attributes)
-        kind = cell.pop("t", None)
-        value = ERRORS[result] if kind == "e" else bool(result) if kind == "b" else result
-        tag = "".join(f' {key}="{value}"' for key, value in cell.items())
-        self.fh.write(f"<c{tag}{cell_content(value, formula_element(formula)).decode()}")
-
     def _write_cell(self, row: int, column: int, cell: Any) -> None:
         if type(cell) is str:
             self.fh.write(cell)
+        elif type(cell) is tuple:
+            style = f' s="{cell[1]._get_xf_index()}"' if cell[1] else ""
+            self.fh.write(f'<c r="{column_letters(column)}{row + 1}"{style}{cell[0]}')
         else:
             super()._write_cell(row, column, cell)
 
+    def put_formula(self, row: int, column: int, tail: str, format_: Any) -> int:
+        """Take a formula's XML. `write_formula` would search it twice, for functions that we never use."""
+        self.table[row][column] = tail, format_
+        return self._check_dimensions(row, column)
+
     def put_finished(self, cells: dict[tuple[int, int], str]) -> None:
         """Take each cell's XML from its address on. This is several times as quick as `write`."""
-        letters = cache(column_letters)
         for (row, column), tail in cells.items():
-            self.table[row][column] = f'<c r="{letters(column)}{row + 1}"{tail}'
+            self.table[row][column] = f'<c r="{column_letters(column)}{row + 1}"{tail}'
         for extreme in (min, max) if cells else ():
             self._check_dimensions(*(extreme(map(itemgetter(axis), cells)) for axis in (0, 1)))
 
@@ -129,9 +119,7 @@ def _saved(formula: Formula) -> Any:
     return "" if result is None else ERRORS.get(result, result)
 
 
-def _filled_cells(
-    sheet: Sheet, for_excel: bool, style_of: Callable[[Style | None], str]
-) -> dict[tuple[int, int], str]:
+def _filled_cells(sheet: Sheet, style_of: Callable[[Style | None], str]) -> dict[tuple[int, int], str]:
     """Return the XML of each filled formula. Below the top one, only the result and the style are read."""
     tails = {}
     for index, box in enumerate(sheet.filled):
@@ -142,15 +130,7 @@ def _filled_cells(
             raise ValueError(f"{box.address(sheet.name)} is not one column of ordinary formulas.")
         if len(top.text) > MAX_CHARACTERS or box.bottom >= MAX_ROWS:
             raise ValueError(f"{box.address(sheet.name)} is off the sheet, or its formula is too long.")
-        if for_excel and _UNSHARED.match(top.text):
-            rows = CellFormula(top.text.removeprefix("="), sheet.name, *box[:2])
-            elements = [formula_element(rows.at(*place)) for place in places]
-        else:
-            sharing = f' t="shared" ref="{box.address()}" si="{index}"'
-            elements = [
-                formula_element(top.text, sharing),
-                *[b'<f t="shared" si="%d"/>' % index] * (len(cells) - 1),
-            ]
+        elements = filled_elements(CellFormula(top.text.removeprefix("="), sheet.name, *box[:2]), box, index)
         above, tail = (None, b""), ""
         for place, cell, element in zip(places, cells, elements, strict=True):
             if cell is not above[0] or element is not above[1]:
@@ -163,8 +143,8 @@ def _filled_cells(
 
 
 class _Writer:
-    def __init__(self, book: Book, stream: io.BytesIO, for_excel: bool) -> None:
-        self._book, self._for_excel = book, for_excel
+    def __init__(self, book: Book, stream: io.BytesIO) -> None:
+        self._book = book
         self._workbook = xlsxwriter.Workbook(stream, {"in_memory": True})
         self._charts = ChartWriter(self._workbook, {sheet.name: sheet for sheet in book.sheets})
         self._format = cache(lambda style: style and self._workbook.add_format(style.properties()))
@@ -194,7 +174,7 @@ class _Writer:
         _set_page(sheet.page, target)
         for box in sheet.merges:
             target.merge_range(*box, "", None)
-        finished = _filled_cells(sheet, self._for_excel, self._style)
+        finished = _filled_cells(sheet, self._style)
         for place, cell in sheet.cells.items():
             if place in finished:
                 continue
@@ -226,6 +206,9 @@ class _Writer:
         if isinstance(content, Formula):
             if len(content.text) > MAX_CHARACTERS:
                 return -1
+            if content.text[0] != "{":
+                tail = cell_content(_saved(content), formula_element(content.text)).decode()
+                return target.put_formula(row, column, tail, self._format(style))
             result = 0 if content.value is None else plain(content.value)
             result = "" if result is None else result
             return target.write_formula(row, column, content.text, self._format(style), result)

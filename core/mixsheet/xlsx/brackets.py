@@ -2,11 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from html import escape, unescape
+from functools import lru_cache
+from html import escape
 
 from mixsheet.xlsx import tokens as tokeniser
+from mixsheet.xlsx.markup import unescape
 
 _FORMULA = re.compile(rb"(<(?:\w+:)?f\b[^>/]*>)([^<]+)")
+_BRACKET = re.compile(r"\((?<![\w.]\()")  # One that opens no call.
+_ONES = str.maketrans("0123456789", "1" * 10)
 _SUSPECT = re.compile(r"-\s*\(|\)\s*[%&<>=]|&|[<>=]\s*\(")
 _OPERATORS = frozenset([*"-+*/^&<>=%", "<>", "<=", ">="])
 _COMPARISONS = frozenset([*"<>=", "<>", "<=", ">="])
@@ -24,8 +28,16 @@ def keep_brackets(formula: str) -> str:
     >>> keep_brackets("A1/-(B1*C1)+(A1&B1)*2-(A1*B1)")
     'A1/-IF(TRUE,B1*C1)+IF(TRUE,A1&B1)*2-(A1*B1)'
     """
-    if not _SUSPECT.search(formula):
-        return formula
+    for position in _at_risk(formula.translate(_ONES)):
+        formula = f"{formula[:position]}IF(TRUE,{formula[position + 1 :]}"
+    return formula
+
+
+@lru_cache(maxsize=4096)
+def _at_risk(formula: str) -> list[int]:
+    """Return where each such bracket opens, last first. Formulas that differ only in digits are read once."""
+    if not (_BRACKET.search(formula) and _SUSPECT.search(formula)):
+        return []
     matches = [token for token in tokeniser.tokens(formula) if not token[0].isspace()]
     tokens = ["(", *(match[0] for match in matches), ")"]
     groups, at_risk = [], []
@@ -42,9 +54,7 @@ def keep_brackets(formula: str) -> str:
                 groups[-1].operators = group.operators  # Doubled brackets count as one pair.
         elif token in _OPERATORS:
             groups[-1].operators.add(token)
-    for position in sorted(at_risk, reverse=True):
-        formula = f"{formula[:position]}IF(TRUE,{formula[position + 1 :]}"
-    return formula
+    return sorted(at_risk, reverse=True)
 
 
 def _is_dropped(group: _Group, tokens: list[str], end: int) -> bool:
@@ -70,7 +80,7 @@ def with_brackets_kept(sheet: bytes) -> bytes:
     """A worksheet's XML with `keep_brackets` applied to each formula."""
 
     def rewrite(match: re.Match[bytes]) -> bytes:
-        text = unescape(match[2].decode())
+        text = unescape(match[2])
         kept = keep_brackets(text)
         return match[0] if kept == text else match[1] + escape(kept, quote=False).encode()
 

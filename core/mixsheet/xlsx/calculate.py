@@ -37,13 +37,14 @@ def _addresses(package: Package) -> dict[bytes, bytes]:
     }
 
 
-def _for_ironcalc(sheet: bytes, addresses: dict[bytes, bytes]) -> bytes:
+def _for_ironcalc(sheet: bytes, addresses: dict[bytes, bytes], is_shared: bool) -> bytes:
     # Loading would calculate the whole workbook once more for its conditional formats.
     start, end = sheet.find(_RULES_START), sheet.rfind(_RULES_END)
     if 0 <= start < end:
         sheet = sheet[:start] + sheet[end + len(_RULES_END) :]
-    # Some programs give an empty cell a type, and ironcalc then reads it as 0.
-    sheet = with_shared_formulas(_TYPE_OF_EMPTY_CELL.sub(b"", sheet))
+    if not is_shared:
+        # Some programs give an empty cell a type, and ironcalc then reads it as 0.
+        sheet = with_shared_formulas(_TYPE_OF_EMPTY_CELL.sub(b"", sheet))
     if addresses:
         # ironcalc searches all names at each use of one.
         def rewritten(found: re.Match[bytes]) -> bytes:
@@ -55,13 +56,15 @@ def _for_ironcalc(sheet: bytes, addresses: dict[bytes, bytes]) -> bytes:
     return with_brackets_kept(sheet)
 
 
-def _write_for_ironcalc(package: Package, path: Path) -> None:
+def _write_for_ironcalc(package: Package, path: Path, is_shared: bool) -> None:
     """A copy whose formulas mean the same, in the forms that ironcalc computes rightly and quickly."""
     sheets, addresses = {part.lower() for part in package.sheets.values()}, _addresses(package)
     with zipfile.ZipFile(path, "w") as archive:
         for part in package.parts:
             data = package.read(part)
-            archive.writestr(part, _for_ironcalc(data, addresses) if part.lower() in sheets else data)
+            archive.writestr(
+                part, _for_ironcalc(data, addresses, is_shared) if part.lower() in sheets else data
+            )
 
 
 class Calculation:
@@ -70,21 +73,22 @@ class Calculation:
     Values are numbers (dates too), text, booleans, None for an empty cell, or an error's text such as "#N/A".
     """
 
-    def __init__(self, workbook: Path | bytes) -> None:
+    def __init__(self, workbook: Path | bytes | Package, *, is_shared: bool = False) -> None:
+        """`is_shared` says that the file has its filled formulas shared, and no type on an empty cell."""
         import ironcalc
 
-        name, data = (
-            ("The workbook", workbook) if isinstance(workbook, bytes) else (workbook, workbook.read_bytes())
-        )
+        if not isinstance(workbook, Package):
+            workbook = Package("The workbook", workbook) if isinstance(workbook, bytes) else Package(workbook)
         with explaining(tempfile.gettempdir()), tempfile.TemporaryDirectory() as folder:
             # ironcalc loads an .xlsx only from a file.
             path = Path(folder, "book.xlsx")
-            _write_for_ironcalc(Package(name, data), path)
+            _write_for_ironcalc(workbook, path, is_shared)
             try:
                 self._model = ironcalc.load_from_xlsx(str(path))
             except ironcalc.WorkbookError as error:
                 raise InputError(
-                    f"{name} cannot be recalculated ({error}). Open it in Excel and save it as .xlsx."
+                    f"{workbook.path} cannot be recalculated ({error}). Open it in Excel and save it as "
+                    ".xlsx."
                 ) from error
         self._sheets = {sheet["name"]: at for at, sheet in enumerate(self._model.get_worksheets_properties())}
         self._stale = True

@@ -1,15 +1,28 @@
-"""Sharing the text of filled-down formulas, so that ironcalc parses a column once and not once a row."""
+"""Sharing the text of filled-down formulas, so that a column is stored and parsed once, not once a row."""
 
 import re
 from collections.abc import Iterator
 
+from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.formula_text import CellFormula
 from mixsheet.xlsx.markup import free_shared_index, unescape
+from mixsheet.xlsx.serialise import formula_element
 
 _PLAIN_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>(<f(?: a?ca="\w+")*>([^<]+)</f>)')
-_DIGITS = b"0123456789"
+# Excel shares no formula with a sheet's name, an array constant or a computed range ([MS-XLSB],
+# SharedParsedFormula). Given one, it may repeat the top row's reference in every row, and fail to save.
+_UNSHARED = re.compile(r'(?:"[^"]*"|[^"])*?(?:[!{[]|\):|:\w+\()')
 
 _Run = list[re.Match[bytes]]
+
+
+def filled_elements(formula: CellFormula, box: Box, index: int) -> list[bytes]:
+    """Return the XML of a formula in each cell of a column, shared under `index` if Excel allows it."""
+    top = formula.text if box[:2] == (formula.row, formula.column) else formula.at(*box[:2])
+    if _UNSHARED.match(top):
+        return [formula_element(top), *(formula_element(formula.at(*place)) for place in box.cells()[1:])]
+    first = formula_element(top, f' t="shared" ref="{box.address()}" si="{index}"')
+    return [first, *[b'<f t="shared" si="%d"/>' % index] * (box.height - 1)]
 
 
 def with_shared_formulas(sheet: bytes) -> bytes:
@@ -33,14 +46,14 @@ def with_shared_formulas(sheet: bytes) -> bytes:
 
 def _runs(sheet: bytes) -> Iterator[_Run]:
     """The stretches of a column in which each formula is the top one filled down."""
-    open_runs: dict[bytes, tuple[CellFormula, bytes, _Run]] = {}
+    open_runs: dict[bytes, tuple[CellFormula, _Run]] = {}
     for cell in _PLAIN_FORMULA.finditer(sheet):
-        row, text, outline = int(cell[2]) - 1, unescape(cell[4]), cell[4].translate(None, _DIGITS)
+        row = int(cell[2]) - 1
         if cell[1] in open_runs:
-            top, top_outline, run = open_runs[cell[1]]
-            if outline == top_outline and row == top.row + len(run) and top.at(row, 0) == text:
+            top, run = open_runs[cell[1]]
+            if row == top.row + len(run) and top.is_saved_as(cell[4], row):
                 run.append(cell)
                 continue
             yield run
-        open_runs[cell[1]] = CellFormula(text, "", row, 0), outline, [cell]
-    yield from (run for *_, run in open_runs.values())
+        open_runs[cell[1]] = CellFormula(unescape(cell[4]), "", row, 0), [cell]
+    yield from (run for _, run in open_runs.values())

@@ -8,10 +8,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mixsheet.xlsx.addresses import MAX_COLUMNS, MAX_ROWS, Box, column_index, column_letters
-from mixsheet.xlsx.tokens import Reference, Token, function_name, reference, substituted, tokens, unquoted
+from mixsheet.xlsx.markup import unescape
+from mixsheet.xlsx.tokens import (
+    Reference,
+    Token,
+    function_name,
+    operands_substituted,
+    reference,
+    tokens,
+    unquoted,
+)
 
 _SLOT = "\0"  # No formula holds it.
 _MOVING_ROW = re.compile(r"(?<![$\d])\d+")
+_FIXED_ROW = re.compile(r"\$\d+")
 _MOVING_COLUMN = re.compile(r"(?<![$A-Za-z])[A-Za-z]+")
 _CALLED_CONSTANT = re.compile(r"(?<=TRUE)\(\)|(?<=FALSE)\(\)")
 # Spreadsheet programs keep 15 digits of a constant.
@@ -48,6 +58,7 @@ class CellFormula:
     array: Box | None = None
     spills: bool = False
     _patterns: dict[int, tuple[str, list[int]]] = field(default_factory=dict, repr=False, init=False)
+    _escaped: tuple[str, list[int]] | None = field(default=None, repr=False, init=False)
 
     def at(self, row: int, column: int) -> str:
         """Return the text as it reads when copied to another cell.
@@ -57,10 +68,31 @@ class CellFormula:
         """
         if column not in self._patterns:
             self._patterns[column] = self._pattern(column - self.column)
-        pattern, rows = self._patterns[column]
+        return self._filled(*self._patterns[column], row)
+
+    def _filled(self, pattern: str, rows: list[int], row: int) -> str:
         if len(rows) == 1:  # The usual case, and `replace` is several times as quick.
             return pattern.replace(_SLOT, str((rows[0] + row - self.row) % MAX_ROWS + 1))
         return pattern.format(*[(own + row - self.row) % MAX_ROWS + 1 for own in rows])
+
+    def is_copied_as(self, text: str, row: int, column: int) -> bool:
+        """Return whether a cell's text is this formula's copy. Most that are not need no tokenising."""
+        if column not in self._patterns and _FIXED_ROW.findall(text) != _FIXED_ROW.findall(self.text):
+            return False
+        return self.at(row, column) == text
+
+    def is_saved_as(self, xml: bytes, row: int) -> bool:
+        """The same for a cell of its column, as the file has it. After one copy, none need be unescaped."""
+        if self._escaped and self._filled(*self._escaped, row).encode() == xml:
+            return True
+        if not self.is_copied_as(unescape(xml), row, self.column):
+            return False
+        pattern, rows = self._patterns[self.column]
+        pattern = pattern.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        for sign, entity in (('"', "&quot;"), ("'", "&apos;")):
+            pattern = pattern.replace(sign, entity) if entity.encode() in xml else pattern
+        self._escaped = pattern, rows
+        return True
 
     def _pattern(self, across: int) -> tuple[str, list[int]]:
         """Return the text moved sideways, with a slot for each row that follows a copy; and those rows."""
@@ -73,11 +105,12 @@ class CellFormula:
             return f"{{{rows.setdefault(int(number[0]) - 1, len(rows))}}}"
 
         def with_slots(token: Token) -> str:
-            cells = token["cells"] or ""
-            rest = token[0].removesuffix(cells).replace("{", "{{").replace("}", "}}")
-            return rest + _MOVING_ROW.sub(slot, _MOVING_COLUMN.sub(moved, cells)) if cells else rest
+            if not (cells := token["cells"]):
+                return token[0]
+            sideways = _MOVING_COLUMN.sub(moved, cells) if across else cells
+            return (token["prefix"] or "") + _MOVING_ROW.sub(slot, sideways)
 
-        pattern = substituted(self.text, with_slots)
+        pattern = operands_substituted(self.text.replace("{", "{{").replace("}", "}}"), with_slots)
         return pattern.format(_SLOT) if len(rows) == 1 else pattern, list(rows)
 
     @cached_property
@@ -127,7 +160,7 @@ def runs(sheet: str, formulas: Mapping[tuple[int, int], str]) -> Iterator[tuple[
     open_runs: dict[int, tuple[CellFormula, int]] = {}
     for (row, column), text in sorted(formulas.items()):
         first, last = open_runs.get(column, (None, 0))
-        if first and (last != row - 1 or first.at(row, column) != text):
+        if first and (last != row - 1 or not first.is_copied_as(text, row, column)):
             yield Box(first.row, column, last, column), first
             first = None
         open_runs[column] = first or CellFormula(text, sheet, row, column), row

@@ -12,7 +12,7 @@ Token = re.Match[str]
 _COLUMN = r"\$?(?:[A-W][A-Z]{2}|X[A-E][A-Z]|XF[A-D]|[A-Z]{1,2})"
 _ROW = r"\$?[1-9]\d{0,6}"
 _BRACKETS = r"\[(?:'.|[^]['])*\]"
-_TOKEN = re.compile(
+_OPERAND = (
     r'(?P<text>"(?:[^"]|"")*")'
     r"|(?P<prefix>(?:'(?:[^']|'')+'|\[[^][]+\][\w.:]*|[\w.]+(?::[\w.]+)?)!)?(?:"
     r"(?P<call>[\w.]+)\("
@@ -21,9 +21,10 @@ _TOKEN = re.compile(
     rf"|(?P<error>#REF!(?:[$A-Z]+[$\d]+(?::[$A-Z]+[$\d]+)?)?|#N/A|#[\w/]+[!?])"
     r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?)"
     r"|(?P<name>[\w\\][\w.?\\]*))"
-    r"|<>|<=|>=|.",
-    re.IGNORECASE | re.DOTALL,
 )
+_TOKEN = re.compile(_OPERAND + "|<>|<=|>=|.", re.IGNORECASE | re.DOTALL)
+# Looking ahead for a first character passes over the signs quickly.
+_OPERAND_ALONE = re.compile(rf"(?=[^-+*/^&<>=(), ])(?:{_OPERAND})", re.IGNORECASE | re.DOTALL)
 _FUNCTION_PREFIX = re.compile(r"^(?:_XL(?:FN|WS|L|UDF)\.)+")
 _TABLE_ITEM = re.compile(r"\[((?:'.|[^]['])*)\]|([^][,: ][^][,:]*)")
 _CORNER = re.compile(r"(?:(\$?)[A-Za-z]+)?(?:(\$?)\d+)?")
@@ -39,6 +40,11 @@ def tokens(formula: str) -> Iterator[Token]:
 
 def substituted(formula: str, change: Callable[[Token], str]) -> str:
     return _TOKEN.sub(change, formula)
+
+
+def operands_substituted(formula: str, change: Callable[[Token], str]) -> str:
+    """Return `substituted` for a change that leaves signs and brackets alone, in half the time."""
+    return _OPERAND_ALONE.sub(change, formula)
 
 
 def function_name(token: Token) -> str:
@@ -90,12 +96,19 @@ class Reference(NamedTuple):
 
     def moved(self, down: int, across: int) -> Box:
         """Return the cells that a copy of the formula reads. Like Excel, it wraps at the sheet's edge."""
-        steps, sizes = (down, across) * 2, (MAX_ROWS, MAX_COLUMNS) * 2
-        top, left, bottom, right = (
-            (edge + step) % size if moves else edge
-            for edge, step, size, moves in zip(self.box, steps, sizes, self.moves, strict=True)
-        )
+        (top, left, bottom, right), moves = self.box, self.moves
+        top = (top + down) % MAX_ROWS if moves[0] else top
+        left = (left + across) % MAX_COLUMNS if moves[1] else left
+        bottom = (bottom + down) % MAX_ROWS if moves[2] else bottom
+        right = (right + across) % MAX_COLUMNS if moves[3] else right
+        if top <= bottom and left <= right:
+            return Box(top, left, bottom, right)
         return Box(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
+
+    @property
+    def is_cell(self) -> bool:
+        """Whether it, and each copy of it, is one cell."""
+        return self.box[:2] == self.box[2:] and self.moves[:2] == self.moves[2:]
 
     @property
     def stretches(self) -> bool:

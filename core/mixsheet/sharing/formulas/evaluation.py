@@ -14,6 +14,7 @@ from mixsheet.sharing.formulas.syntax import Node, parse
 from mixsheet.sharing.formulas.values import Unsure, caught, operate, to_number, to_truth
 from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.formula_text import CellFormula
+from mixsheet.xlsx.tokens import Reference
 from mixsheet.xlsx.values import ERRORS, is_error
 
 # A longer range, such as a whole column, is read only as far as the workbook is filled.
@@ -27,6 +28,7 @@ _SUBTOTALS: dict[Cell, str] = {
         ("AVERAGE", "COUNT", "COUNTA", "MAX", "MIN", "PRODUCT", "STDEV", "STDEVP", "SUM", "VAR", "VARP")
     )
 }
+_LEFT_OUT, _ZERO, _FALSE = (Node("value", value) for value in (None, 0.0, False))
 _TAKES_TEXT = ("CONCAT", "COUNTA")
 
 
@@ -119,6 +121,10 @@ class _Run:
 
     def operand(self, node: Node, array: bool) -> Any:
         """A value, or rows."""
+        if node.kind == "value":
+            return _unwrapped(node.value)
+        if self._is_own_cell(node):
+            return self._own_cell(node.value)
         value = self._evaluate(node, array)
         if not isinstance(value, Area):
             return _unwrapped(value)
@@ -132,6 +138,13 @@ class _Run:
         return (
             self._book.cells(value.sheet).values.get(place) if value.box.holds(*place) else ERRORS["#VALUE!"]
         )
+
+    def _is_own_cell(self, node: Node) -> bool:
+        """Whether a node reads one cell of the formula's own sheet. Most do, and need no `Area`."""
+        return node.kind == "cells" and node.value.is_cell and not node.value.prefix and bool(self._home)
+
+    def _own_cell(self, cell: Reference) -> Cell:
+        return self._book.cells(self._home or "").values.get(cell.moved(*self._offset)[:2])
 
     def _read(self, area: Area) -> Rows:
         (height, width), (top, left) = _size(area.box), area.box[:2]
@@ -166,12 +179,14 @@ class _Run:
 
     def _given(self, node: Node) -> Any:
         """An argument as the add-in gets it."""
+        if self._is_own_cell(node):
+            return self._own_cell(node.value)
         value = self._evaluate(node, True)
         return _unwrapped(self._read(value) if isinstance(value, Area) else value)
 
     def _builtin(self, name: str, nodes: Sequence[Node], array: bool) -> Any:
         letters = builtin.signature(name, len(nodes))
-        if len(letters) < len(nodes) or (Node("value", None) in nodes and not letters.startswith("v")):
+        if len(letters) < len(nodes) or (_LEFT_OUT in nodes and not letters.startswith("v")):
             raise Unsure(f"it gives {name} too many arguments, or leaves one out")
         if name == "SUMPRODUCT" and not array and any(map(_has_choice, nodes)):
             raise Unsure("it uses IF or the like inside SUMPRODUCT, and is no array formula")
@@ -217,8 +232,8 @@ class _Run:
         return self._index([nodes[2], Node("value", position)], array)
 
     def _choose(self, name: str, nodes: Sequence[Node], array: bool) -> Any:
-        options = [Node("value", 0.0) if node == Node("value", None) else node for node in nodes[1:]]
-        options += [Node("value", False)] * (name == "IF")
+        options = [_ZERO if node == _LEFT_OUT else node for node in nodes[1:]]
+        options += [_FALSE] if name == "IF" else []
 
         def pick(test: Cell, *among: Any) -> Any:
             at = (not to_truth(test)) if name == "IF" else int(to_number(test)) - 1

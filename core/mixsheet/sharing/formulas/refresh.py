@@ -3,18 +3,18 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from functools import cache
 from typing import Any
 
 from mixsheet.errors import InputError
 from mixsheet.functions.cells import BAD_CALL, Cell, Rows
-from mixsheet.sharing.formulas.book import Area, FormulaBook, Spot
+from mixsheet.sharing.formulas.book import Area, FormulaBook, Reads, Spot
 from mixsheet.sharing.formulas.evaluation import FormulaEvaluator, element
 from mixsheet.sharing.formulas.values import Unsure, same
 from mixsheet.xlsx.addresses import MAX_COLUMNS, MAX_ROWS, Box, address
 from mixsheet.xlsx.formula_text import CellFormula
 from mixsheet.xlsx.markup import is_true
+from mixsheet.xlsx.tokens import Reference
 from mixsheet.xlsx.values import ERRORS
 
 RECALCULATE = (
@@ -27,9 +27,7 @@ _CIRCULAR = "it is part of a circular reference, or depends on one"
 class CannotCompute(InputError):
     def __init__(self, spot: Spot, reason: object, remedy: str = RECALCULATE) -> None:
         where = address(spot.row, spot.column, spot.sheet)
-        super().__init__(
-            f"{where} needs a fresh value, but mixsheet cannot be sure of it: {reason}. {remedy}"
-        )
+        super().__init__(f"{where} must be calculated again, but mixsheet cannot do it: {reason}. {remedy}")
 
 
 class _Graph:
@@ -38,19 +36,40 @@ class _Graph:
     def __init__(self, book: FormulaBook, formulas: Mapping[Spot, CellFormula]) -> None:
         self.inputs: dict[Any, list[Any]] = {}
         columns: dict[str, dict[int, list[tuple[int, Spot]]]] = defaultdict(lambda: defaultdict(list))
+        owners: dict[tuple[str, int, int], Spot] = {}
         for spot, formula in formulas.items():
             for row, column in formula.array.cells() if formula.array else [spot[1:]]:
                 columns[spot.sheet][column].append((row, spot))
+                owners[spot.sheet, row, column] = spot
         self._columns = {
             sheet: {at: sorted(found) for at, found in on.items()} for sheet, on in columns.items()
         }
+        reaching = cache(lambda formula, column: self._reaching(book.reads(formula), column - formula.column))
         for spot, formula in formulas.items():
-            areas = book.areas_read(formula, spot)
-            nodes = [node for area in areas for node in self._within(area)]
+            nodes, (down, across) = [], (spot.row - formula.row, spot.column - formula.column)
+            for sheet, cells in reaching(formula, spot.column):
+                box = cells.moved(down, across)
+                if not cells.is_cell:
+                    nodes += self._within(Area(sheet, box))
+                elif source := owners.get((sheet, box.top, box.left)):
+                    nodes.append(source)
             # ROWS(A$1:A9) in A9 reads no value. A formula that truly reads itself is not among these.
-            if book.reads(formula).functions & {"ROW", "ROWS", "COLUMN", "COLUMNS"}:
+            if spot in nodes and book.reads(formula).functions & {"ROW", "ROWS", "COLUMN", "COLUMNS"}:
                 nodes = [node for node in nodes if node != spot]
             self.inputs[spot] = nodes
+        self._users = defaultdict(list)
+        for node, inputs in self.inputs.items():
+            for source in inputs:
+                self._users[source].append(node)
+
+    def _reaching(self, reads: Reads, across: int) -> list[tuple[str, Reference]]:
+        """Return those of a formula's references whose columns hold any formula."""
+        found = []
+        for sheet, cells in reads.references:
+            box = cells.moved(0, across)
+            if any(box.left <= at <= box.right for at in self._columns.get(sheet, ())):
+                found.append((sheet, cells))
+        return found
 
     def _within(self, area: Area) -> Iterator[Any]:
         sheet, (top, left, bottom, right) = area
@@ -74,29 +93,26 @@ class _Graph:
 
     def order(self) -> list[Any]:
         """Inputs first. What is in a cycle, or behind one, is left out."""
-        sorter = TopologicalSorter(self.inputs)
-        found: list[Any] = []
-        with suppress(CycleError):
-            sorter.prepare()
-        while ready := sorter.get_ready():
-            found += ready
-            sorter.done(*ready)
+        waiting = {node: len(inputs) for node, inputs in self.inputs.items()}
+        found = [node for node, count in waiting.items() if not count]
+        for node in found:
+            for user in self._users.get(node, ()):
+                waiting[user] -= 1
+                if not waiting[user]:
+                    found.append(user)
         return found
 
     def behind(self, nodes: Collection[Any]) -> set[Any]:
-        users = defaultdict(list)
-        for node, inputs in self.inputs.items():
-            for source in inputs:
-                users[source].append(node)
-        return _closure(nodes, users)
+        return _closure(nodes, self._users)
 
 
 def _closure(nodes: Collection[Any], edges: Mapping[Any, list[Any]]) -> set[Any]:
     found, waiting = set(nodes), list(nodes)
     while waiting:
-        new = set(edges[waiting.pop()]) - found
-        found |= new
-        waiting += new
+        for node in edges.get(waiting.pop(), ()):
+            if node not in found:
+                found.add(node)
+                waiting.append(node)
     return found
 
 
@@ -143,7 +159,8 @@ class Refresh:
         graph = _Graph(self._book, self._formulas)
         affected = graph.behind(self._calls)
         needed, order = _closure(affected, graph.inputs), graph.order()
-        emptied = {spot for spot, formula in self._formulas.items() if self._reads_emptied(spot, formula)}
+        readers = self._formulas.items() if self._vacated else ()
+        emptied = {spot for spot, formula in readers if self._reads_emptied(spot, formula)}
         affected |= graph.behind(emptied)
         unknown: dict[Any, CannotCompute] = {}
         for node in order:
@@ -168,7 +185,7 @@ class Refresh:
     def _reads_emptied(self, spot: Spot, formula: CellFormula) -> bool:
         """Whether it reads a cell that a spill has left."""
         areas = self._book.areas_read(formula, spot)
-        return bool(self._vacated) and any(
+        return any(
             sheet == area.sheet and box.overlaps(area.box) for area in areas for sheet, box in self._vacated
         )
 
@@ -227,7 +244,8 @@ class Refresh:
         formula.array, self._resized = new, True
 
     def _check_unordered(self, graph: _Graph, ordered: set[Any]) -> None:
-        unordered = graph.inputs.keys() - ordered
+        if not (unordered := graph.inputs.keys() - ordered):
+            return
         stale = graph.behind(self._stale | {spot for spot in self._calls if spot in unordered})
         if spots := [node for node in unordered & stale if isinstance(node, Spot)]:
             raise CannotCompute(min(spots), _CIRCULAR, "Remove the circular reference.")
