@@ -2,7 +2,8 @@
 
 import inspect
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +12,18 @@ from mixsheet.expressions.tree import vectors
 from mixsheet.files import PathLike, atomic_write, check_output, check_workbook_name
 from mixsheet.logs.specifications import load_specification
 from mixsheet.marshall.specifications import Specification
-from mixsheet.models.model import SUPPORT_VECTOR_WARNING, load_model
 from mixsheet.models.predictor import Predictor
 from mixsheet.sheets.layout import Book
 from mixsheet.sheets.render import render
 from mixsheet.tables.choices import Choices
-from mixsheet.templates.adhesion import adhesion_book
-from mixsheet.templates.design import design_book
-from mixsheet.templates.functions import functions_book
-from mixsheet.templates.predictor import predictor_book
-from mixsheet.templates.qc import qc_book
 from mixsheet.wording import suggestion
 
 TRAINING_DATA = "training-data"
 
 _FLAGS = {"rows": "--rows", "history": "--history", "earlier": "--from"}
-# Each takes a specification or None, the lab's predictors if any, and as keywords the options that it has.
-BUILDERS: dict[str, Callable[..., Book]] = {
-    "design": design_book,
-    "qc": qc_book,
-    "predictor": predictor_book,
-    "adhesion": adhesion_book,
-    "functions": functions_book,
-}
+# Each has a module with a function KIND_book. That takes a specification or None, the lab's predictors if
+# any, and as keywords the options that it has.
+KINDS = ("design", "qc", "predictor", "adhesion", "functions")
 
 
 def template(
@@ -50,13 +40,14 @@ def template(
     force: bool = False,
 ) -> Path:
     """Write a template, by default to KIND.xlsx in the working folder, and return its path."""
-    if kind not in BUILDERS:
+    if kind not in KINDS:
         raise InputError(
-            f'There is no template "{kind}".{suggestion(kind, BUILDERS)} Use one of: {", ".join(BUILDERS)}.'
+            f'There is no template "{kind}".{suggestion(kind, KINDS)} Use one of: {", ".join(KINDS)}.'
         )
     given = {"rows": rows, "history": list(map(Path, history)) or None, "earlier": earlier and Path(earlier)}
     own: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    taken = inspect.signature(BUILDERS[kind]).parameters
+    build = getattr(import_module(f"mixsheet.templates.{kind}"), f"{kind}_book")
+    taken = inspect.signature(build).parameters
     if other := next((name for name in own if name not in taken), None):
         raise InputError(f"{_FLAGS[other]} is not for the {kind} template.")
     if "choices" in taken:
@@ -67,7 +58,7 @@ def template(
         path, inputs=[Path(file) for file in (spec, earlier, *models, *history) if file], force=force
     )
     specification = load_specification(os.fspath(spec)) if spec else None
-    write_book(BUILDERS[kind](specification, load_predictors(models, keep, specification), **own), path)
+    write_book(build(specification, load_predictors(models, keep, specification), **own), path)
     return path
 
 
@@ -77,6 +68,10 @@ def load_predictors(
     """The models that are to go into a workbook. One that holds test rows needs the user's word."""
     if other := next((kind for kind in keep if kind != TRAINING_DATA), None):
         raise InputError(f"--keep {other}: the only thing to keep here is {TRAINING_DATA}.")
+    if not models:
+        return []
+    from mixsheet.models.model import SUPPORT_VECTOR_WARNING, load_model
+
     predictors = [load_model(path).predictor for path in models]
     for path, predictor in zip(models, predictors, strict=True):
         if vectors(predictor.value) and not keep:

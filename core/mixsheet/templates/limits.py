@@ -10,7 +10,15 @@ from mixsheet.expressions.tree import any_of, const, var
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import DESIGN_VOIDS, Limit, Specification, presets
 from mixsheet.marshall.units import UNITS
-from mixsheet.marshall.verdict import FAIL, MARSHALL_RESULTS, NOT_CHECKED, PASS, breaches, widened
+from mixsheet.marshall.verdict import (
+    FAIL,
+    MARSHALL_RESULTS,
+    NOT_CHECKED,
+    PASS,
+    breaches,
+    excluded_end,
+    widened,
+)
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import TEXT_ENTRY, Entry, choice_entry
 from mixsheet.sheets.layout import Box, Content, Formula, Range, Validation, address, quote_text
@@ -27,8 +35,8 @@ _ABSENT = "-"  # In a look-up table, where an empty cell would read as 0.
 _BREACHES = breaches(var("value"), var("least"), var("most"))
 # What a limit can be, in the standard unit, where that is narrower than what a result can be.
 _PLAUSIBLE_LIMITS = {"stability": (2.0, 60.0), "flow": (1.0, 10.0), "marshall_quotient": (0.5, 30.0)}
-_NO_FIGURE = '"Required: type the limit from the standard."'
-_NO_VMA = '"Required: give the nominal size and design voids, or type the limit."'
+_NO_FIGURE = '"The limit is missing. Type it from the standard."'
+_NO_VMA = '"Give the nominal maximum size (NMAS), or type the limit."'
 _HEADINGS = (
     "Quantity",
     "Unit",
@@ -214,7 +222,11 @@ def _compared(limit: Limit) -> list[float | None]:
 
 
 def _printed(limit: Limit) -> str:
-    ends = [f"{word} {end:g}" for word, end in (("min", limit.low), ("max", limit.high)) if end is not None]
+    ends = []
+    for end, included, excluded in ((limit.low, "min", "above"), (limit.high, "max", "below")):
+        if end is not None:
+            typed = excluded_end(end)
+            ends.append(f"{included} {end:g}" if typed is None else f"{excluded} {typed:g}")
     return f"As given: {', '.join(ends)} ({limit.unit})."
 
 

@@ -9,7 +9,7 @@ from mixsheet.marshall.history import History, learn
 from mixsheet.marshall.specifications import Specification
 from mixsheet.models.predictor import Predictor
 from mixsheet.sheets import theme
-from mixsheet.sheets.layout import Book, Content, Formula
+from mixsheet.sheets.layout import Book, Cell, Content, Formula, Sheet, quote_sheet
 from mixsheet.tables.choices import Choices
 from mixsheet.templates.common import Template, colour_verdicts
 from mixsheet.templates.design.aggregates import Aggregates, add_aggregates
@@ -138,6 +138,7 @@ def build_design(
     order = {name: at for at, (name, _) in enumerate(_STEPS)}
     template.book.sheets.sort(key=lambda sheet: order.get(sheet.name, len(order)))
     for sheet in template.book.sheets:
+        _shorten_references(sheet)
         if synthetic and not sheet.hidden:
             title, style = sheet.cells[0, 0]
             sheet.put(0, 0, f"{title} (synthetic)", style)
@@ -153,6 +154,14 @@ def build_design(
         "Marshall mix design" + (" (synthetic)" if synthetic else ""), _PURPOSE, _STEPS, holds, _NOTES
     )
     return replace(layout, book=book)
+
+
+def _shorten_references(sheet: Sheet) -> None:
+    """Take a sheet's own name out of its formulas. They are then easier to read, and quicker to load."""
+    own = f"{quote_sheet(sheet.name)}!"
+    for place, (content, style) in sheet.cells.items():
+        if isinstance(content, Formula) and own in content.text:
+            sheet.cells[place] = Cell(Formula(content.text.replace(own, ""), content.value), style)
 
 
 def _name_results(layout: DesignBook) -> None:

@@ -176,7 +176,7 @@ class Curves:
 
     def _fill(self, rows: range, left: int, formulas: Sequence[str]) -> None:
         for column, text in enumerate(formulas, left):
-            filled = (Formula(text.replace(_ROW, str(row + 1))) for row in rows)
+            filled = [Formula(text.replace(_ROW, str(rows[0] + 1)))] * len(rows)
             self._sheet.filled.append(self._sheet.put_column(rows[0], column, filled).box)
 
     def at_voids(self, target: str) -> str:

@@ -11,7 +11,7 @@ from mixsheet.expressions.numeric import Floats
 from mixsheet.logs.audit import audit
 from mixsheet.logs.log import Log, recognise
 from mixsheet.logs.measurements import measure
-from mixsheet.logs.row_doubts import Weight, row_doubts
+from mixsheet.logs.row_doubts import withdrawn_rows
 from mixsheet.logs.sets import find_sets
 from mixsheet.logs.workings import Workings
 from mixsheet.marshall.history import CURVES, LEAST_CONTENTS, History, Series, learn
@@ -103,10 +103,7 @@ def _series_of(log: Log) -> tuple[list[Series], int]:
     columns["Pb"] = columns["Pb"].round(6)
     checked = audit(found, [])
     sets = find_sets(log)
-    sound = np.isfinite(columns["Pb"]) & ~sets.soaked
-    for doubt in row_doubts(log, sets):
-        if doubt.weight in (Weight.EVEN_ALONE, Weight.WITHDRAWN, Weight.A_PASS):
-            sound &= ~doubt.rows
+    sound = np.isfinite(columns["Pb"]) & ~sets.soaked & ~withdrawn_rows(log, sets)
     if checked:
         sound &= workings.compute(checked.unsound) != 1
     rows = np.flatnonzero(sound)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mixsheet.sheets.layout import Formula, Range, Sheet
+from mixsheet.sheets.layout import Formula, Range, Sheet, address
 from mixsheet.templates.common import Template
 
 
@@ -13,11 +13,23 @@ class Listed(NamedTuple):
     range: Range
     cells: list[str]
 
+    @property
+    def beside(self) -> str:
+        """Its cell in the same row, for the formula of a `filled` column."""
+        return f"${address(*self.range.box[:2])}"
+
 
 def listed(template: Template, label: str, formulas: Sequence[str]) -> Listed:
     """Put formulas in a hidden column."""
     (column,) = template.lists([label], [[Formula(text)] for text in formulas])
     return Listed(column, [Sheet(column.sheet).ref(*place) for place in column.box.cells()])
+
+
+def filled(template: Template, label: str, formula: str, rows: int) -> Listed:
+    """Fill a formula down a hidden column. It is then written, sealed and parsed only once."""
+    column = listed(template, label, [formula] * rows)
+    next(s for s in template.book.sheets if s.name == column.range.sheet).filled.append(column.range.box)
+    return column
 
 
 def or_blank(cell: str) -> str:

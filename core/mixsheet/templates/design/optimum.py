@@ -12,7 +12,7 @@ from mixsheet.sheets.layout import Box, Chart, Content, Formula, Range, Style
 from mixsheet.templates.common import Template, side_note
 from mixsheet.templates.design.charts import BLUE, ORANGE, place_charts
 from mixsheet.templates.design.curves import Curves
-from mixsheet.templates.design.listing import listed
+from mixsheet.templates.design.listing import filled, listed
 from mixsheet.templates.design.live_chart import LiveChart, Scale, limit_ends
 from mixsheet.templates.design.method import Method, method_in_words, no_optimum, why_none
 from mixsheet.templates.design.mix import OTHER_TESTS, Mix
@@ -326,16 +326,18 @@ def _charts(
     charts = []
     units = {"stability": setup.force_unit, "flow": setup.flow_unit, "Gmb": '""'}
     binders = Scale(template, [curve.tested for curve in curves.curves.values()], is_binder=True)
+    steps = listed(template, "Step", list(map(str, range(_DRAWN_STEPS + 1))))
     for key, curve in curves.curves.items():
         span = f"({curve.high}-{curve.low})/{_DRAWN_STEPS}"
-        steps = [f"MIN({curve.high},{curve.low}+{at}*{span})" for at in range(_DRAWN_STEPS + 1)]
-        x = listed(template, "Binder", steps)
-        y = listed(template, key, [f'IFERROR({curve.value(cell)},"")' for cell in x.cells])
+        x = filled(
+            template, "Binder", f"MIN({curve.high},{curve.low}+{steps.beside}*{span})", len(steps.cells)
+        )
+        y = filled(template, key, f'IFERROR({curve.value(x.beside)},"")', len(steps.cells))
         limit = spec.limits.get(key)
         means = [mean for _, mean in curve.points]
         chart = LiveChart(template, binders, Scale(template, [y.range, *means, *limit_ends(limit)]))
         chart.add_limits(limit)
-        chart.add(list(zip(x.cells, y.cells, strict=True)), color=BLUE, marker=None, line="solid")
+        chart.add_columns(x, y, color=BLUE, marker=None, line="solid")
         chart.add(curve.points, color=theme.NAVY, marker_size=6)
         chart.add([(binder, properties[key])], color=ORANGE, marker="diamond", marker_size=9)
         charts.append(

@@ -1,6 +1,6 @@
 """The hidden Plan sheet: the estimated curves, the optimum, and the chance that a design there will pass."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from mixsheet.marshall.history import CURVES, History
 from mixsheet.marshall.planning import Z_90, Estimate, LogCurve, Matrix, Trial, Vector
 from mixsheet.sheets.layout import Formula
 from mixsheet.templates.common import Template
+from mixsheet.templates.design.listing import Listed, filled, listed
 from mixsheet.templates.design.mix import Mix
 from mixsheet.templates.design.setup import is_plausible
 from mixsheet.templates.design.specimens import Specimens
@@ -57,7 +58,7 @@ class Plan:
     def __init__(
         self, template: Template, mix: Mix, specimens: Specimens, design_voids: str, history: History
     ) -> None:
-        self._sheet, self._count = template.helper_sheet("Plan"), 0
+        self._template, self._sheet, self._count = template, template.helper_sheet("Plan"), 0
         self._mix, self._sets, self._history = mix, specimens.sets, history
         self._sizes = {
             key: var(self.cell(f'IF({size}="",1,{size})'))
@@ -129,20 +130,23 @@ class Plan:
         gse, gb = (var(self._mix.rough[key]) for key in ("Gse", "Gb"))
         return v.maximum_gravity(binder, gse, gb) * (1 - voids / 100)
 
-    def volumetrics(self, binder: Expr, voids: Expr, gmb: Expr) -> dict[str, Expr]:
-        """Return a mix's volumetrics by the identities. `gmb` serves while no Gmm is known."""
+    def volumetrics(
+        self, binder: Expr, voids: Expr, gmb: Expr, place: Callable[[Expr], Expr] | None = None
+    ) -> dict[str, Expr]:
+        """Return a mix's volumetrics. `gmb` serves while no Gmm is known. `place` gives a step its cell."""
+        place = place or self.maybe
         cells = {name: var(cell) for name, cell in self._mix.cells.items()}
-        gmb = self.maybe(first_present(self._gmb_from_voids(binder, voids), gmb))
-        vma = self.maybe(v.mineral_voids(binder, gmb, cells["Gsb"]))
+        gmb = place(first_present(self._gmb_from_voids(binder, voids), gmb))
+        vma = place(v.mineral_voids(binder, gmb, cells["Gsb"]))
         of_mix = cells | {"basis": const(0), "binder": binder}
         derived = ("Ps", "Pb_by_aggregate", "Pbe", "dust_ratio", "dust_ratio_total_binder")
-        return {key: self.maybe(substitute(self._mix.derived[key], of_mix)) for key in derived} | {
+        return {key: place(substitute(self._mix.derived[key], of_mix)) for key in derived} | {
             "Pb": binder,
             "Va": voids,
             "Gmb": gmb,
-            "Gmm": self.maybe(gmb / (1 - voids / 100)),
+            "Gmm": place(gmb / (1 - voids / 100)),
             "VMA": vma,
-            "VFA": self.maybe(v.filled_voids(voids, vma)),
+            "VFA": place(v.filled_voids(voids, vma)),
         }
 
     def outlooks(self, limits: Mapping[str, LimitCells]) -> tuple[dict[str, Outlook], str]:
@@ -180,22 +184,27 @@ class Plan:
             return self.volumetrics(self.keep(self.optimum.at(deviations)), self.target, gmb)
 
         middle, lean, rich = (mix_at(z) for z in (0, -Z_90, Z_90))
-        tries = [mix_at(round(NormalDist().inv_cdf((at + 0.5) / _TRIES), 4)) for at in range(_TRIES)]
+        normal = (f"{NormalDist().inv_cdf((at + 0.5) / _TRIES):.4f}" for at in range(_TRIES))
+        deviations = var(listed(self._template, "Try: deviations", list(normal)).beside)
+
+        def column(formula: str) -> Listed:
+            return filled(self._template, "Try", formula, _TRIES)
+
+        def in_each_try(step: Expr) -> Expr:
+            return var(column(to_excel(step, {name: name for name in step.variables})).beside)
+
+        binder = in_each_try(self.optimum.mean + deviations * self.optimum.deviation)
+        tried = self.volumetrics(binder, self.target, gmb, in_each_try)
         outlooks, meets = {}, {}
         for key in VOLUMETRICS:
             chance, value = '""', middle[key].value
             if limit := limits.get(key):
                 counts = self.cell(f'AND({limit.state}="{LIMITED}",ISNUMBER({value}))')
-                meets[key] = [
-                    self.cell(f"IF({counts},IFERROR(IF({limit.within(each[key].value)},1,0),0),1)")
-                    for each in tries
-                ]
-                chance = self.cell(f'IF({counts},AVERAGE({",".join(meets[key])}),"")')
+                meets[key] = column(f"IF({counts},IFERROR(IF({limit.within(tried[key].value)},1,0),0),1)")
+                chance = self.cell(f'IF({counts},AVERAGE({meets[key].range}),"")')
             ends = f"{lean[key].value},{rich[key].value}"
             low, high = (self.cell(f'IF(COUNT({ends})=2,{end}({ends}),"")') for end in ("MIN", "MAX"))
             outlooks[key] = Outlook(value, low, high, chance)
-        each_try = ",".join(
-            self.cell(f"MIN({','.join(cells)})") for cells in zip(*meets.values(), strict=True)
-        )
+        meets_all = column(f"MIN({','.join(each.beside for each in meets.values())})")
         counted = ",".join(outlooks[key].chance for key in meets)
-        return outlooks, self.cell(f'IF(COUNT({counted})=0,"",AVERAGE({each_try}))')
+        return outlooks, self.cell(f'IF(COUNT({counted})=0,"",AVERAGE({meets_all.range}))')

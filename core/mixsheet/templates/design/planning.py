@@ -30,7 +30,7 @@ _CHART_ROWS = 13
 _DRAWN_STEPS = 16
 # In percent of binder: a set this near the estimate is at it, and the next ones lie a step to either side.
 _NEAR, _STEP = 0.2, 0.5
-_PERCENT = theme.NUMBER.but(num_format="0%")
+_PERCENT = theme.NUMBER.but(num_format='[>0.99]"over 99%";[<0.01]"under 1%";0%')
 _SHOWN = (*VOLUMETRICS[:6], *STRENGTHS, "marshall_quotient", *VOLUMETRICS[6:])
 
 

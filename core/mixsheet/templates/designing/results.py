@@ -179,13 +179,19 @@ def _blend(layout: DesignBook, cells: ComputedCells, stockpiles: Stockpiles) -> 
 
 
 def sections(design: Design, *, has_history: bool) -> list[Section]:
-    """Return the result first, then the plan, the blend and the sets."""
+    """Return the result and the plan, then the blend and the sets."""
     blend = [_blend_section(design.blend)] if design.blend else []
     wants_plan = has_history or (design.sets and design.optimum_binder is None)
     plan = [_plan_section(design)] if wants_plan and design.plan["optimum_binder"] is not None else []
     if not design.sets:
         return [*blend, *plan]
-    return [_result_section(design), *plan, *blend, _means_section(design)]
+    # Without enough sets for a result, the plan is the answer.
+    first = (
+        [*plan, _result_section(design)]
+        if design.optimum_binder is None
+        else [_result_section(design), *plan]
+    )
+    return [*first, *blend, _means_section(design)]
 
 
 def _decimals(design: Design, key: str) -> int:
@@ -212,7 +218,7 @@ def _result_row(design: Design, key: str) -> list[Value]:
 
 def _result_section(design: Design) -> Section:
     if design.optimum_binder is None:
-        return Section(f"Optimum binder content: none. {design.reason}", notes=design.notes)
+        return Section("Optimum binder content: none yet", [design.reason], notes=design.notes)
     reclaimed = _RECLAIMED if design.properties["binder_replacement"] else ()
     keys = dict.fromkeys((*REPORTED, *reclaimed, *design.checks))
     doubt = ", in doubt" if design.doubts else ""
@@ -235,6 +241,15 @@ def _result_section(design: Design) -> Section:
     )
 
 
+def _chance(share: float) -> str:
+    """Return an estimate's chance, which is never a certainty.
+
+    >>> _chance(0.999), _chance(0.724), _chance(0)
+    ('over 99 %', '72 %', 'under 1 %')
+    """
+    return "over 99 %" if share > 0.99 else "under 1 %" if share < 0.01 else f"{100 * share:.0f} %"
+
+
 def _plan_section(design: Design) -> Section:
     plan = design.plan
     lines = [plan["basis"]]
@@ -242,10 +257,10 @@ def _plan_section(design: Design) -> Section:
         lines.append(f"Make the next set at {plan['next_binder']:.1f} {design.binder_basis}.")
     if plan["chance_of_passing"] is not None:
         risks = ", ".join(
-            f"{in_a_sentence(key)} {100 * p:.0f} %" for key, p in plan["chances"].items() if p < _SAFE
+            f"{in_a_sentence(key)} {_chance(p)}" for key, p in plan["chances"].items() if p < _SAFE
         )
         each = f" ({risks})" if risks else ""
-        lines.append(f"Chance of meeting the limits there: {100 * plan['chance_of_passing']:.0f} %{each}.")
+        lines.append(f"Chance of meeting the limits there: {_chance(plan['chance_of_passing'])}{each}.")
     interval = f"90 % interval {plan['low']:.2f} to {plan['high']:.2f}"
     title = (
         f"Plan: the optimum is estimated at {plan['optimum_binder']:.2f} {design.binder_basis} ({interval})"
