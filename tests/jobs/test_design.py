@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -87,6 +88,19 @@ def test_the_sieves_that_no_blend_meets_are_named(tmp_path):
     assert read_stockpiles(tmp_path / "piles.csv", bands()["bina-marga-ac-wc"]).proposal.unmet == (0.075,)
     with pytest.raises(InputError, match="--band"):
         read_stockpiles(tmp_path / "piles.csv", None)
+
+
+def test_stockpiles_are_found_on_any_sheet_but_only_on_one(tmp_path):
+    def names(*sheets):
+        with pd.ExcelWriter(path := tmp_path / "piles.xlsx") as writer:
+            pd.DataFrame(WORKED).to_excel(writer, sheet_name="Specimens", index=False)
+            for sheet in sheets:
+                pd.read_csv(io.StringIO(STOCKPILES)).to_excel(writer, sheet_name=sheet, index=False)
+        return read_stockpiles(path, bands()["bina-marga-ac-wc"]).names
+
+    assert names("Trial 1") == ["Sand", "Stone"]
+    with pytest.raises(InputError, match="several sheets: Trial 1, Trial 2"):
+        names("Trial 1", "Trial 2")
 
 
 def test_a_slip_that_the_workbook_finds_names_its_row_and_writes_nothing(tmp_path):

@@ -12,8 +12,10 @@ from mixsheet.marshall.gradation import NAMED_SIEVES
 from mixsheet.tables.column import NO_VALUE
 from mixsheet.tables.grid import Grid
 from mixsheet.tables.read import read_grid
+from mixsheet.tables.sources import SourceWorkbook, is_workbook
 from mixsheet.tables.typed_numbers import parse_number
 from mixsheet.wording import fold
+from mixsheet.xlsx.package import load_bytes
 
 _LARGEST = 200
 _LEAST_SIEVES = 3
@@ -132,18 +134,31 @@ def _names_sieves(heading: str) -> bool:
 
 
 def read_gradations(path: Path) -> Gradations:
-    grid = read_grid(path)
+    """Read the file's one table of gradations, on whichever sheet it is."""
+    data = load_bytes(path)
+    book = SourceWorkbook(path, data) if is_workbook(path, data) else None
+    grids = [book.grid(sheet) for sheet in book.sheets] if book else [read_grid(path)]
+    tables = {grid.sheet: table for grid in grids if (table := _table(grid))}
+    if len(tables) > 1:
+        raise InputError(
+            f"{path} has gradations on several sheets: {', '.join(map(str, tables))}. Copy the one for this "
+            "design to a file of its own."
+        )
+    if not tables:
+        raise InputError(
+            f'{path} has no table of gradations. Head a column "Sieve (mm)", and beside it '
+            "give each stockpile a named column of percent passing."
+        )
+    return _read(*tables.popitem()[1])
+
+
+def _table(grid: Grid) -> tuple[_View, int, int] | None:
+    """Return a sheet's table as its view, and the line and place of the heading of its sieves."""
     if len(grid.columns) > _LARGEST or grid.height > _LARGEST * 25:
-        raise InputError(f"{grid.name} is too large for a table of gradations. Keep the stockpiles alone.")
-    found = [(view, corner) for view in (_View(grid, False), _View(grid, True)) if (corner := view.corner())]
-    if found:
-        # Stockpiles are often named by a size too, but there are more sieves than such names.
-        view, corner = max(found, key=lambda each: each[0].count_sizes(*each[1]))
-        return _read(view, *corner)
-    raise InputError(
-        f'{grid.name} has no table of gradations. Head a column "Sieve (mm)", and beside it give each '
-        "stockpile a named column of percent passing."
-    )
+        return None
+    found = [(view, *corner) for view in (_View(grid, False), _View(grid, True)) if (corner := view.corner())]
+    # Stockpiles are often named by a size too, but there are more sieves than such names.
+    return max(found, key=lambda each: each[0].count_sizes(*each[1:]), default=None)
 
 
 def _read(view: _View, top: int, side: int) -> Gradations:

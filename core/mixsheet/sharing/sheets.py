@@ -58,7 +58,8 @@ def _elements(draft: Draft, sheet: str, rewritten: dict[Place, CellFormula | Non
     for (row, column), formula in rewritten.items():
         if formula:
             rows[formula, column].append(row)
-    found, indices = {}, count(free_shared_index(draft.book.xml[sheet].blocks()))
+    found: dict[Place, bytes] = {}
+    indices = count(free_shared_index(draft.book.xml[sheet].blocks()))
     for (formula, column), numbers in rows.items():
         for top, bottom in stretches(numbers):
             box = Box(top, column, bottom, column)

@@ -46,9 +46,9 @@ class _Graph:
         }
         reaching = cache(lambda formula, column: self._reaching(book.reads(formula), column - formula.column))
         for spot, formula in formulas.items():
-            nodes, (down, across) = [], (spot.row - formula.row, spot.column - formula.column)
+            nodes: list[Any] = []
             for sheet, cells in reaching(formula, spot.column):
-                box = cells.moved(down, across)
+                box = cells.moved(spot.row - formula.row, spot.column - formula.column)
                 if not cells.is_cell:
                     nodes += self._within(Area(sheet, box))
                 elif source := owners.get((sheet, box.top, box.left)):

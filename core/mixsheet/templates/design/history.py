@@ -20,7 +20,7 @@ from mixsheet.tables.choices import Choices
 from mixsheet.tables.read import read_grid, read_table
 from mixsheet.tables.sources import is_workbook
 from mixsheet.templates.design.specimen_set import COLUMNS, SETS, SPECIMENS, first_row
-from mixsheet.templates.seal import INPUT_MARK
+from mixsheet.templates.marks import INPUT_MARK
 from mixsheet.wording import counted, fold
 from mixsheet.xlsx.package import Package, load_bytes
 
