@@ -65,13 +65,15 @@ class Question:
 
     def as_dict(self) -> dict[str, Any]:
         """Return the question for JSON. Each of `answers` is a value for `option`."""
+        own = [answer for answer in self.answers if answer.option == self.option]
         return {
             "where": self.where,
             "text": self.text,
             "samples": list(self.samples),
             "option": self.option,
-            "answers": [answer.value for answer in self.answers],
-            "meanings": [answer.meaning for answer in self.answers],
+            "answers": [answer.value for answer in own],
+            "meanings": [answer.meaning for answer in own],
+            "other_answers": [answer._asdict() for answer in self.answers if answer not in own],
             "typed": self.typed.value if self.typed else None,
         }
 

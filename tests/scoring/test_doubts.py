@@ -9,7 +9,7 @@ from mixsheet import Choices, InputError
 from mixsheet.errors import Answer
 from mixsheet.jobs.specs import write_specification
 from support.logs import production, read_scored, write_rows
-from support.workbooks import assert_caches_match
+from support.workbooks import assert_caches_match, cached_values
 
 HEADINGS = ["Set", "Specimen", "Stability (kN)", "Flow (mm)"]
 
@@ -147,6 +147,7 @@ def test_limits_as_contracts_print_them(score, tmp_path, text):
         ("spec", "Quantity,Min,Max,Unit\nflow,≤ 4,,mm\nstability,8,,kN", "cell B2"),
         ("spec", "Flow shall stay under 4 mm\nQuantity,Min,Unit\nstability,8,kN\nflow,2,mm", "row 1"),
         ("spec", "Quantity,Min,Unit\nstability,8,kN\nflow (max 4),2,mm", "cell A3"),
+        ("spec", "Quantity,Min,Unit,Applies to\nstability,8,kN,individual and mean", "two rows"),
         ("mixes", "Mix,Date,Va max\nAC-14,2026-01-13,5\nAC 14,2026-02-13,4", "nearly"),
         ("mixes", "Mix,Stability min (kN),Fließwert oben\nA,8,4", "Fließwert oben"),
     ],
@@ -277,3 +278,84 @@ def test_no_model_and_no_trend_learns_from_withdrawn_rows(score, how):
     assert "rows 92–121" in frame.attrs["summary"]
     counted = score(rows, list(log), decorate, spec=None, rows={"92-121": "use"})
     assert [trend["quantity"] for trend in counted.attrs["trends"]] == ["stability"]
+
+
+def written_once(*loads):
+    return [[None if row[1][-1] != "A" else row[0], *row[1:]] for row in sets(*loads)]
+
+
+@pytest.mark.parametrize("heading", ["Set", "Mix"])
+@pytest.mark.parametrize(("row", "expected"), [(2, "ppfffppp"), (5, "pppffppp")])
+def test_a_row_that_is_left_out_still_gives_its_set_its_labels(score, heading, row, expected):
+    rows = written_once((10, 10.1, 10.2), (7.5, 7.4, 7.6), (9, 9.1, 9.2))
+    frame = score(rows, [heading, *HEADINGS[1:]], rows={str(row): "skip"})
+    assert letters(frame) == expected
+    assert frame["Set mean stability (kN)"][4] == pytest.approx(7.5)
+
+
+def test_the_wild_result_is_named_and_not_its_good_replicates(score):
+    rows = sets((12.2, 1.27, 12.4))
+    [question] = score(rows).attrs["questions"]
+    assert "stability in C3 " in question["text"]
+    assert question["samples"] == ["12.20 (row 2)", "1.27 (row 3)", "12.40 (row 4)"]
+    assert by_answer(score, rows) == ["nnn", "ppp", "pp"]
+
+
+def test_sets_that_are_counted_off_do_not_run_on_past_a_short_one(score):
+    def rows(*loads):
+        return [row[2:] for row in sets(*loads)]
+
+    options = {"headings": HEADINGS[2:], "constants": {"set_size": 3}}
+    short = score(rows((10, 10.1), (7.9, 7.8, 7.7), (10, 10.1, 10.2), (11, 11.1, 11.2)), **options)
+    assert "p" not in letters(short)[2:5]
+    whole = rows((10, 10.1, 10.2), (7.9, 7.8, 7.7), (10, 10.1, 10.2))
+    assert letters(score(whole, rows={"3": "skip"}, **options)) == "ppfffppp"
+
+
+def test_a_slip_in_the_name_of_a_set(score):
+    rows = sets((8.1, 8.2, 7.0), *[(12, 12.1, 12.2)] * 3)
+    rows[2][0] = "S-1"
+    assert letters(score(rows))[:4] == "nnfp"
+
+
+def test_specimens_side_by_side_are_not_judged_by_one_of_them(score):
+    headings = ["Set", "Flow (mm)", *(f"Stability {n} (kN)" for n in (1, 2, 3))]
+    with pytest.raises(InputError, match="Give each specimen its own row"):
+        score([["S1", 3, 8.2, 7.1, 7.2]], headings)
+    with pytest.raises(InputError) as caught:
+        score([["S1", 3, 8.2, 7.1, 7.2, 7.5]], [*headings, "Average stability (kN)"])
+    assert [answer.value for answer in caught.value.questions[0].answers] == ["stability=F"]
+
+
+def test_a_struck_gravity_is_not_used(score):
+    def line_through(cell, value):
+        return lambda book, sheet: sheet.write(cell, value, book.add_format({"font_strikeout": True}))
+
+    rows = [["Specimen", "Pb", "Gmb"], [1, 5, 2.4], [2, 5, 2.4]]
+    frame = score(rows, ["Gmm", 2.5, 2.56], line_through("B1", 2.5), spec=None)
+    assert frame["Va derived (%)"].tolist() == pytest.approx([6.25] * 2)
+    rows = sets(*[(9, 9.1, 9.2)] * 2, extra=[2.5, None, None, 2.51, None, None])
+    assert letters(score(rows, [*HEADINGS, "Gmm"], line_through("E2", 2.5))) == "nnnppp"
+
+
+def test_a_factor_under_an_unknown_heading_still_raises_the_question_of_raw_loads(score):
+    with pytest.raises(InputError, match="--stability raw"):
+        score(sets((8.2, 8.3), extra=(0.89, 0.89)), [*HEADINGS, "Correction factor (annex table)"])
+
+
+def test_scoring_again_names_the_rows_that_no_longer_pass(score, tmp_path):
+    score(sets((8.5, 8.6, 8.7), (12, 12.1, 12.2)), output=tmp_path / "out.xlsx")
+    (tmp_path / "own.csv").write_text("Quantity,Min,Unit\nstability,9,kN")
+    summary = mixsheet.score(tmp_path / "out.xlsx", spec=tmp_path / "own.csv", model="none").attrs["summary"]
+    assert "Passed when last scored, but not now\n  out.xlsx Log: rows 2–4." in summary
+
+
+def test_the_summary_sheet_asks_without_options_or_folders(score, tmp_path):
+    score(sets((7.4, 7.5, 7.6, 10.5), (12, 12.1, 12.2)), decorate=strike, output=tmp_path / "out.xlsx")
+    texts = [str(v) for (sheet, _), v in cached_values(tmp_path / "out.xlsx").items() if sheet == "Summary"]
+    assert "Count it as a specimen\nLeave it out" in texts
+    assert not [text for text in texts if "--row" in text or tmp_path.name in text]
+
+
+def test_a_failure_by_a_hair_shows_only_the_digits_that_it_needs(score):
+    assert score(sets((7.99, 8, 8)))["Spec result"][0] == "fail: mean stability 7.9967 < 8 kN"

@@ -97,3 +97,13 @@ def test_a_unit_under_a_heading_is_watched_and_a_remark_heading_is_not(libreoffi
     for edit, expected in (({"Log!D1": "Notes"}, "pf"), ({"Log!B2": "kgf"}, "nn")):
         libreoffice.recalculate(out, tmp_path / "saved.xlsx", edit)
         assert "".join(t[0] for t in read_scored(tmp_path / "saved.xlsx")["Spec result"].dropna()) == expected
+
+
+def test_a_value_typed_under_one_that_was_written_once_holds_back_the_passes(libreoffice, tmp_path):
+    rows = [[f"S{n // 3}", None if n % 3 else 2.5, 2.4 + n / 1000] for n in range(6)]
+    (tmp_path / "limits.csv").write_text("Quantity,Max,Applies to\nVa,5,set\n")
+    log, out = write_rows(tmp_path / "log.xlsx", [["Set", "Gmm", "Gmb"], *rows]), tmp_path / "out.xlsx"
+    mixsheet.score(log, out, spec=tmp_path / "limits.csv", model="none")
+    for edit, expected in (({}, "p"), ({"Log!B3": 2.6}, "n")):
+        libreoffice.recalculate(out, tmp_path / "saved.xlsx", edit)
+        assert {text[0] for text in read_scored(tmp_path / "saved.xlsx")["Spec result"]} == {expected}

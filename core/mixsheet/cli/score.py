@@ -106,7 +106,10 @@ def _report(run: "ScoreRun", files: "list[ScoreRun]") -> str:
 def _left_open(run: "ScoreRun") -> str:
     lines = ["Some logs were not scored.", *map(str, run.refused)] if run.refused else []
     if asked := list(dict.fromkeys(str(question) for scored in run.logs for question in scored.questions)):
-        lines += ["Some sets are not checked until you answer.", listed(asked, "\n", 2 * _MOST_PRINTED)]
+        lines += [
+            "Some sets were not checked. Answer these questions to judge them.",
+            listed(asked, "\n", 2 * _MOST_PRINTED),
+        ]
     return "\n".join(lines)
 
 

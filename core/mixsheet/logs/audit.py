@@ -209,7 +209,7 @@ def _disagreement(check: CrossCheck, found: Measurements) -> Reason:
     text = join(
         f"{DOUBTFUL}: {QUANTITIES[stated.key].name} is ",
         _shown(stated.cell, stated),
-        f", but {sources} give{'s' * (len(check.inputs) == 1)} ",
+        f", but {sources} {'gives' if len(check.inputs) == 1 else 'give'} ",
         _shown(check.derived, stated),
     )
     is_off = choose(present(gap), above(gap, allowed), 0)

@@ -76,7 +76,7 @@ def _key(column: Column, unused: list[str]) -> str | None:
             unused.append(f"column {column} holds no numbers, so it was not read as {key}.")
         return None
     if is_bare and not could_be(quantity, column):
-        unused.append(f"column {column} was not read: its values do not suit {quantity.label}.")
+        unused.append(f"column {column} was not read: its values cannot be {quantity.label}.")
         return None
     described = read_heading(column.note).meanings
     if key == PB and "mix" not in column.meaning.meanings | described and {"aggregate", "mass"} <= described:

@@ -102,7 +102,7 @@ class _UnitCheck(NamedTuple):
         units = _by_size(self.quantity, middle)
         if len(units) > 1:
             raise self.question(
-                f"it has no unit, and {middle:g} could be {' or '.join(units)}. Which?", units
+                f"it has no unit, and its values could be in {' or '.join(units)}. Which unit is it?", units
             )
         if not units:
             raise self._implausible(middle, "")
@@ -165,7 +165,7 @@ def column_field(quantity: Quantity, column: Column, chosen_unit: str | None) ->
     if column.percent:
         if quantity.kind != "percent":
             raise InputError(
-                f"{column.place} is formatted as a percentage, but {quantity.label} is none. Change that."
+                f"{column.place} is formatted as %, which {quantity.label} cannot be. Change the format."
             )
         unit, source = "fraction", "cell format"
     # A heading with % often stands over fractions, whose format a CSV or .xls file does not give us.
@@ -203,7 +203,7 @@ def _stated(check: _UnitCheck, column: Column, chosen: str | None) -> tuple[str 
     if chosen:
         return unit, source
     if typed is None or unit is not None:
-        text = f'its cells say "{column.cell_unit}", which does not fit the heading. Which is right?'
+        text = f'its cells say "{column.cell_unit}", which does not fit the heading. Which unit is right?'
         raise check.question(text, filter(None, (unit, typed)) if typed else quantity.units)
     return typed, "cells"
 

@@ -42,7 +42,8 @@ class Grouping(NamedTuple):
 def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
     if sets.sizes.max() > USUAL_SIZE:
         yield from _by_columns(log, sets)
-    if given_size(log):
+    if sets.stretches is not None:
+        yield from _miscounted(log, sets, sets.stretches)
         return
     if sets.sizes.max() > USUAL_SIZE:
         yield from _several_in_one(log, sets)
@@ -77,16 +78,16 @@ def _by_columns(log: Log, sets: Sets) -> Iterator[Grouping]:
         last = np.flatnonzero(regular)[second.max()]
         soaked = log.table.rows[column.codes == column.codes[last]]
         answers = [
-            role_answer(column, "set", "each value is a set of its own"),
-            role_answer(column, "ignore", "the rows are one set"),
+            role_answer(column, "set", "yes, separate sets"),
+            role_answer(column, "ignore", "no, they are one set"),
         ]
         if len(second) == 2 and len(soaked) <= 200:
             meaning = f'"{column.texts[last]}" marks soaked specimens'
             answers.append(row_answer(log.table.grid, soaked.tolist(), SOAKED, meaning))
-        text = "it differs within sets, and results depend on whether it parts them. Does it?"
+        text = "it has different values inside one set. Does each value mark a separate set?"
         yield Grouping(
             split(sets.codes, column.codes, regular),
-            f"column {str(column).replace('{', '{{').replace('}', '}}')} may part {{}} into several sets",
+            f"column {str(column).replace('{', '{{').replace('}', '}}')} may divide {{}} into several sets",
             Question(column.place, text, tuple(answers), column.samples),
             likely=True,
         )
@@ -115,28 +116,46 @@ def _several_in_one(log: Log, sets: Sets) -> Iterator[Grouping]:
             yield Grouping(codes, "{} may be several sets", question, likely)
 
 
+def _miscounted(log: Log, sets: Sets, stretches: Codes) -> Iterator[Grouping]:
+    """Where rows are left over, one set is short or long, and the count is wrong from there on."""
+    size = given_size(log) or USUAL_SIZE
+    rows = (count(stretches, sets.sizes > size) > 0) & (sizes(stretches) > size + 1)
+    if rows.any():
+        question = Question(
+            log.table.name,
+            f"the rows do not divide into sets of {size}, so a set has a row too few or too many. "
+            "Add a column that names each row's set.",
+            (Answer("--set", "set_size=1", "judge each row alone"),),
+            typed=Answer("--column", "set=", "the column that names the sets"),
+        )
+        from_the_end = chunks(stretches[::-1], size)[::-1]
+        for groups in (joint(stretches, from_the_end), np.arange(len(rows))):
+            yield _together(sets, groups, rows, question)
+
+
 def _cut_in_two(log: Log, sets: Sets) -> Iterator[Grouping]:
-    """A slip in one row's mix or date leaves two short sets where the others are whole."""
+    """A slip in one row's set, mix or date leaves two short sets where the others are whole."""
     if sets.are_single or (sets.sizes >= sets.usual_size).mean() < 0.5 < len(sets.codes) / 12:
         return
-    name = column_of(log, "set")
     short = runs(sets.sizes < sets.usual_size, sets.soaked)
     short = joint(short, chunks(short, sets.usual_size))
     rows = (sets.sizes < sets.usual_size) & (sizes(short) == sets.usual_size)
     first = firsts(short)[short]
-    columns = filter(None, (column_of(log, key) for key in (*SAMPLE, *RECIPE)))
+    columns = filter(None, (column_of(log, key) for key in ("set", *SAMPLE, *RECIPE)))
     differing = sum(
         count(short, (c.codes != c.codes[first]) & c.filled & c.filled[first]) > 0 for c in columns
     )
     rows &= differing <= 1
-    if name:
-        rows &= count(short, (name.codes != name.codes[first]) & name.filled & name.filled[first]) == 0
     if rows.any():
-        text = "neighbouring short sets differ in one label. If they are one set, correct the label."
+        text = (
+            "two short sets follow each other, and only one label differs. If they are one set, correct it."
+        )
         answer = Answer("--set", f"set_size={sets.usual_size}", "the labels are right")
         codes = joint(np.where(rows, short, -1), np.where(rows, -1, sets.codes))
         question = Question(log.table.name, text, (answer,))
-        yield Grouping(codes, "{} may belong to a set with a slip in its labels", question, likely=False)
+        yield Grouping(
+            codes, "{} may be part of a larger set with a typing error in a label", question, likely=False
+        )
 
 
 def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
@@ -144,7 +163,9 @@ def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
     alone, names = sets.sizes == 1, column_of(log, "specimen_id")
     sample = runs(label_codes(log, SAMPLE), sets.soaked, alone)
     recipe = runs(sample, label_codes(log, RECIPE))
-    how_many = _how_many(log, "each row was judged alone, but rows may be replicates.", sets.usual_size, 1)
+    how_many = _how_many(
+        log, "each row was judged alone, but some rows may belong together.", sets.usual_size, 1
+    )
     for groups in (
         recipe,
         *([joint(label_codes(log, SAMPLE), sets.soaked, alone, stems(names))] if names else []),
@@ -155,10 +176,10 @@ def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
     keys.append((sample, how_many))
     for column in _unexplained(log):
         answers = (
-            Answer("--column", f"set={column.letter}", "it names the sets"),
-            role_answer(column, "ignore", "it does not"),
+            Answer("--column", f"set={column.letter}", "yes"),
+            role_answer(column, "ignore", "no"),
         )
-        text = "its values come in runs, as the names of sets do. Does it name them?"
+        text = "neighbouring rows have the same value here. Are these the names of sets?"
         if not column.meaning.key:
             keys.append((column.codes, Question(column.place, text, answers, column.samples)))
             if (

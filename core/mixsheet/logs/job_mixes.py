@@ -158,7 +158,7 @@ def _bound(column: Column, choices: Choices) -> tuple[str, str | None] | None:
     # "Core density min" is no limit on Gmb, but "Flow max allowed" is one on flow.
     is_other = not quantity and "other" in read_heading(_LIMIT_WORD.sub("", heading)).meanings
     if side and (is_other or not is_measured(key)):
-        raise InputError(f'{column.place}: this limit names no known quantity. Head it like "Va min".')
+        raise InputError(f'{column.place}: its quantity is unknown. Use a heading such as "Va min".')
     return (str(key), side) if side or (is_measured(key) and any(map(typed_bounds, column.texts))) else None
 
 
@@ -203,7 +203,7 @@ def _starts(columns: list[Column], names: Column) -> np.ndarray:
         dated = [c for c in dated if re.search(r"effective|from|since|start", fold(c.heading))]
         if len(dated) != 1:
             raise InputError(
-                f'{names.grid.name} has several dates. Head the one that counts "Effective date".'
+                f'{names.grid.name} has several columns of dates. Name one of them "Effective date".'
             )
     starts = np.full(len(names.rows), _ALWAYS)
     seen, spellings = set(), dict[str, str]()
@@ -211,12 +211,13 @@ def _starts(columns: list[Column], names: Column) -> np.ndarray:
         other = spellings.setdefault(re.sub(r"[-_\s]", "", fold(name)), name)
         if level_key(other) != level_key(name):
             raise InputError(
-                f'{names.where(i)}: "{name}" is nearly "{other}". Spell one mix alike, and two apart.'
+                f'{names.where(i)}: "{name}" is nearly "{other}". If they are one mix, spell them '
+                "the same. If they are two, give them clearly different names."
             )
         if dated and dated[0].texts[i]:
             if np.isnat(dated[0].dates[i]):
                 raise InputError(
-                    f'{dated[0].where(i)}: "{dated[0].texts[i]}" is no date. Write it like 2026-03-31.'
+                    f'{dated[0].where(i)}: "{dated[0].texts[i]}" is not a date. Write it like 2026-03-31.'
                 )
             starts[i] = dated[0].dates[i]
         if not name or (level_key(name), starts[i]) in seen:

@@ -101,11 +101,9 @@ def unread_limits(columns: list[Column]) -> InputError:
     """Return the error that asks what these columns are, since they may hold limits."""
     questions = []
     for column in columns:
-        meanings = {"min": "minimums", "max": "maximums", "ignore": "it holds no limit"}
+        meanings = {"min": "minimums", "max": "maximums", "ignore": "no limits"}
         roles = meanings if column.kind == "number" else ["ignore"]
         answers = tuple(role_answer(column, role, meanings[role]) for role in roles)
-        text = (
-            'it may hold limits, but its heading does not say which. Head it like "Min" or "Va max", or say.'
-        )
+        text = "it may hold limits, but its heading does not say Min or Max. What does it hold?"
         questions.append(Question(column.place, text, answers, column.samples))
     return asking(*questions)

@@ -11,8 +11,8 @@ CORRECTED, RAW = "stability", "stability_uncorrected"
 
 _SIZE_KNOWN_FROM = frozenset({"height", *HEIGHT_READINGS, "volume", "mass_water", "correction_ratio"})
 _ANSWERS = (
-    Answer("--stability", "raw", "as read on the machine: correct them"),
-    Answer("--stability", "corrected", "already corrected: take them as they are"),
+    Answer("--stability", "raw", "no, they are as read on the machine"),
+    Answer("--stability", "corrected", "yes, they are already corrected"),
 )
 
 

@@ -1,5 +1,6 @@
 """A table as a Marshall log: which column holds which quantity, and in which unit."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from mixsheet.logs.candidates import (
 from mixsheet.logs.field import HEADING, Field, column_field, constant_field
 from mixsheet.logs.loads import CORRECTED, RAW, require_settled, says_corrected
 from mixsheet.marshall.headings import read_heading
-from mixsheet.marshall.quantities import HEIGHT_READINGS, QUANTITIES
+from mixsheet.marshall.quantities import HEIGHT_READINGS, OF_THE_SET, QUANTITIES
 from mixsheet.marshall.units import shown_unit
 from mixsheet.tables.choices import Choices
 from mixsheet.tables.column import Column
@@ -129,7 +130,7 @@ def recognise(
             fields[key] = _field(table, key, candidates.get(key, []), constants.get(key), choices)
     _add_captions(table, fields, {*constants, *choices.columns}, choices, unused)
     with settling(CORRECTED):
-        require_settled(candidates, constants, choices)
+        require_settled(candidates, {*constants, *_near_misses(table)}, choices)
     if dated and "date" in fields:
         with questions.gathering():
             _ = fields["date"].values
@@ -139,6 +140,11 @@ def recognise(
     if not is_read and not other_keys and PB in needed:
         raise _no_log(table)
     return Log(table, choices, fields, unused)
+
+
+def _near_misses(table: Table) -> set[str]:
+    """A factor under a heading that is not understood still shows that the loads may be raw."""
+    return {"correction_ratio"} & {str(c.meaning.resembles) for c in table.columns if c.kind == "number"}
 
 
 def _add_captions(
@@ -156,7 +162,7 @@ def _add_captions(
             fields[key] = column_field(QUANTITIES[key], caption, _chosen_unit(key, choices))
             fields[key].source = "above the table"
         except InputError:
-            unused.append(f"cell {caption} was not read: its value does not suit {QUANTITIES[key].label}.")
+            unused.append(f"cell {caption} was not read: its value cannot be {QUANTITIES[key].label}.")
 
 
 def _no_log(table: Table) -> InputError:
@@ -187,16 +193,35 @@ def _field(
     if constant is not None:
         given = constant_field(quantity, constant, None if filled else unit, len(table))
         if filled and _differs(column_field(quantity, filled[0], unit), given):
-            text = f"this column has {key}, and --set gives another. Drop --set {key} to use the column."
+            text = (
+                f"this column has {key}, and --set gives another value. To use the column, drop --set {key}."
+            )
             ignored = Answer("--column", f"{key}=none", f"use {constant} for every row")
             raise asking(Question(filled[0].place, text, (ignored,), filled[0].samples))
         return given
     if len(filled) > 1 and key != "specimen_id":
-        text = f"columns {' and '.join(map(str, filled))} could each be {key}. Which is it?"
+        names = " and ".join(map(str, filled))
+        text = f"columns {names} could each be {key}. Which is it?"
+        if key not in OF_THE_SET and _are_numbered(filled):
+            # To take one of them would judge the set by a single specimen.
+            text = f"columns {names} hold several specimens in one row."
+            filled = [c for c in table.columns if c.meaning.key == key and c.meaning.is_weak and c.samples]
+            if not filled:
+                raise InputError(
+                    f'{table.name}: {text} Give each specimen its own row, or add a column "Average '
+                    f'{quantity.name}". If only one of them counts, add --column {key}=LETTER.'
+                )
+            text += " Judge their average? Limits on single specimens are then not applied to each."
         answers = tuple(Answer("--column", f"{key}={column.letter}", column.heading) for column in filled)
         samples = tuple(f"{column.letter}: {column.samples[0]}" for column in filled)
         raise asking(Question(table.name, text, answers, samples))
     return column_field(quantity, (filled or columns)[0], unit)
+
+
+def _are_numbered(columns: list[Column]) -> bool:
+    """Whether the headings differ only in a number or a letter, as "Flow 1" and "Flow 2" do."""
+    stems = {re.sub(r"(?<![\d.])[1-6](?![\d.])|\b[a-f]\b", "", fold(column.heading)) for column in columns}
+    return len(stems) == 1 < len({column.heading for column in columns})
 
 
 def _differs(read: Field, given: Field) -> bool:
@@ -212,7 +237,7 @@ def _note_basis(fields: dict[str, Field], choices: Choices) -> None:
     texts = (binder.column.heading, binder.column.note) if binder.column else ()
     if not any(read_heading(text).meanings & {"mix", PB} for text in texts) and binder.column:
         binder.assumed = "; ".join(
-            filter(None, (binder.assumed, "by mass of mix (else --unit Pb=aggregate)"))
+            filter(None, (binder.assumed, "by mass of mix (if not, add --unit Pb=aggregate)"))
         )
 
 

@@ -196,15 +196,15 @@ def _fill(found: Measurements, other: Measure, is_cell: bool = False) -> None:
 def _note_correction(found: Measurements) -> None:
     if found.has("dial_reading") and not found.has(RAW) and not found.has("stability"):
         found.notes.append(
-            "The dial readings give no load without the ring's factor. "
+            "The ring's calibration factor is needed to turn dial readings into loads. "
             'Add it, as in --set ring_factor="5.9 kgf/div".'
         )
     if RAW not in found.known or "stability" in found.stated:
         return
     if "stability" not in found.known:
         found.notes.append(
-            "The loads are raw, and the log has no heights, volumes or ratios to correct them by, so it has "
-            "no stability. If they need no correction, add --stability corrected."
+            "There is no stability, because the loads are not corrected, and the log has no heights, "
+            "volumes or correction factors. If they need no correction, add --stability corrected."
         )
         return
     source = "height" if found.has("height") else "volume"
@@ -214,4 +214,4 @@ def _note_correction(found: Measurements) -> None:
     six = found.workings.compute(size) == 1 if size else np.zeros(1, bool)
     tables = [table.source for table, rows in ((FOUR_INCH, ~six), (SIX_INCH, six)) if rows.any()]
     how = "the log's own ratios" if has_own else f"{source}, with the table of {' and of '.join(tables)}"
-    found.correction_note = f"The loads are raw, and were corrected by {how}."
+    found.correction_note = f"The loads were corrected for specimen size by {how}."

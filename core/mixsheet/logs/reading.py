@@ -32,14 +32,14 @@ def _columns_read(log: Log) -> Iterator[str]:
     """Account for the columns and sheets that the table of quantities does not show."""
     table = log.table
     if table.grid.is_turned:
-        yield "The specimens run across this form, so it was turned to give each a row."
+        yield "This form has a column for each specimen. The copy has a row for each."
     if carried := [str(column) for column in table.columns if column.carried or column.dittoed]:
-        yield f"Written once for a set, and taken for its other rows: {listed(carried, ', ')}."
+        yield f"Written once for a set, and used for all its rows: {listed(carried, ', ')}."
     used = {item.column for item in log.fields.values()}
     if others := [str(column) for column in table.columns if column not in used and column.kind != "empty"]:
-        yield f"No Marshall quantity, so not compared with any limit: {listed(others, ', ')}."
+        yield f"Columns that were not compared with any limit: {listed(others, ', ')}."
     if table.beside:
         beside = [f'{column_letters(index)} "{heading}"' for index, heading in table.beside.items()]
         yield f"Left out, as another table beside the log: {listed(beside, ', ')}."
     if table.other_sheets:
-        yield f"Sheets that are hidden or hold no log: {listed(table.other_sheets, ', ')}."
+        yield f"Sheets not read (hidden, or with no log): {listed(table.other_sheets, ', ')}."

@@ -13,8 +13,8 @@ from mixsheet.learning.folds import group_codes
 from mixsheet.logs.codes import count, firsts, joint, places, sizes
 from mixsheet.logs.groupings import PATTERN
 from mixsheet.logs.log import Log
-from mixsheet.logs.sets import SAMPLE, Sets, column_of, find_sets, label_codes
-from mixsheet.marshall.quantities import OF_THE_SET
+from mixsheet.logs.sets import RECIPE, SAMPLE, Sets, column_of, find_sets, label_codes
+from mixsheet.marshall.headings import is_result
 from mixsheet.tables.chosen_columns import role_of
 from mixsheet.tables.chosen_rows import SKIP, USE, row_answer
 from mixsheet.tables.column import Column
@@ -80,15 +80,21 @@ def _unanswered(doubts: list[RowDoubt], log: Log, soaked: np.ndarray) -> list[Ro
 
 
 def _results(log: Log) -> list[Column]:
-    keys = (key for key, item in log.fields.items() if item.quantity.is_numeric and key not in OF_THE_SET)
-    return list(filter(None, (column_of(log, key) for key in keys)))
+    return list(filter(None, (column_of(log, key) for key in log.fields if is_result(key))))
 
 
 def _by_format(log: Log) -> list[RowDoubt]:
     table, grid = log.table, log.table.grid
     own = {column.index for column in filter(None, (*_results(log), column_of(log, "specimen_id")))}
+    struck = [row for index in own for row in grid.struck_rows.get(index, ())]
+    # A line through a set's name or its Gmm, and not through that whole row, bears on each row that takes it.
+    for column in filter(None, (column_of(log, key) for key in ("set", *RECIPE))):
+        if lone := set(grid.struck_rows.get(column.index, ())).difference(struck):
+            struck += table.rows[
+                np.isin(column.sheet_sources[table.rows], list(lone)) & column.filled
+            ].tolist()
     formats = (
-        ([row for index in own for row in grid.struck_rows.get(index, ())], STRUCK, Weight.EVEN_ALONE),
+        (struck, STRUCK, Weight.EVEN_ALONE),
         (list(grid.hidden_rows), "is hidden", Weight.ANY_VERDICT),
         ([row for row, index in grid.comments if index in own], "has a comment", Weight.A_PASS),
     )
@@ -145,7 +151,7 @@ def _by_name(names: Column, sets: Sets) -> Iterator[RowDoubt]:
             ["9" not in shape for shape in shapes]
         )
     if usual and is_odd.any():
-        yield RowDoubt(is_odd, "is not named as the specimens are", Weight.ANY_VERDICT, names)
+        yield RowDoubt(is_odd, "has a name unlike those of the other specimens", Weight.ANY_VERDICT, names)
     order, texts = np.argsort(sets.codes, kind="stable"), names.keys
     texts, codes, is_shared = texts[order], sets.codes[order], np.zeros(len(order), bool)
     for step in range(1, min(int(sets.sizes.max()), 8)):
@@ -153,7 +159,9 @@ def _by_name(names: Column, sets: Sets) -> Iterator[RowDoubt]:
         pairs = pairs[(texts[pairs] == texts[pairs + step]) & names.filled[order[pairs]]]
         is_shared[order[pairs]] = is_shared[order[pairs + step]] = True
     is_whole = count(sets.codes, is_shared) == sets.sizes
-    yield RowDoubt(is_shared & ~is_whole, "has the name of another in its set", Weight.ANY_VERDICT, names)
+    yield RowDoubt(
+        is_shared & ~is_whole, "has the same name as another row of its set", Weight.ANY_VERDICT, names
+    )
 
 
 def _remark_columns(log: Log) -> Iterator[Column]:

@@ -30,12 +30,18 @@ _CARRIED_SHARE = 0.4
 
 @dataclass(frozen=True)
 class Sets:
-    """Arrays have an entry for each row. `is_stated` holds where the file itself shows the set's extent."""
+    """Arrays have an entry for each row.
+
+    Attributes:
+        is_stated: Holds where the file itself shows the set's extent.
+        stretches: The groups of rows that were cut into sets of the size that the user gave.
+    """
 
     codes: Codes
     how: str
     is_stated: np.ndarray
     soaked: np.ndarray
+    stretches: Codes | None = None
 
     @property
     def are_single(self) -> bool:
@@ -64,14 +70,27 @@ def find_sets(log: Log) -> Sets:
         codes, is_stated = joint(names, sample, blocks), column.codes >= 0
         # A name that is written again begins another set.
         codes = split(codes, extents := _extents(log), parted(codes, extents)) if column.anchors else codes
-        codes, how = _by_date_and_name(log, codes), f"the rows with the same name in column {column}"
+        codes, how = _by_date_and_name(log, codes), f"rows with the same name in column {column}"
     else:
         codes, is_stated, how = _as_laid_out(log, sample, blocks, size)
+    stretches = codes if size else None
     if size:
-        codes, how = joint(codes, chunks(codes, size)), f"{how}, {size} at a time"
+        codes, how = joint(codes, _counted_off(log, codes, size)), f"{how}, {size} at a time"
     if (apart := _trials(log, codes)) is not None:
         codes, how = joint(codes, apart), f"{how}, and the same binder content"
-    return Sets(codes, how, is_stated, soaked)
+    return Sets(codes, how, is_stated, soaked, stretches)
+
+
+def _counted_off(log: Log, codes: Codes, size: int) -> np.ndarray:
+    """Return a key that parts each group, `size` rows at a time. A skipped row may keep its place."""
+    table, key = log.table, chunks(codes, size)
+    rows = np.union1d(table.rows, [row for row in table.chosen if row in table.skipped]).astype(int)
+    is_data = np.isin(rows, table.rows)
+    for owner in (np.cumsum(is_data) - 1, np.cumsum(is_data) - is_data) if not is_data.all() else ():
+        whole = codes[owner.clip(0, len(codes) - 1)]
+        fits = (sizes(codes) % size > 0) & (sizes(whole)[is_data] % size == 0)
+        key = np.where(fits, chunks(whole, size)[is_data], key)
+    return key
 
 
 def column_of(log: Log, key: str) -> Column | None:
@@ -164,12 +183,12 @@ def _as_laid_out(
     together = is_stated | bool(size) | (has_replicates & (sizes(codes) <= LARGEST_SET))
     same = ", ".join(key for key in (*SAMPLE, *RECIPE) if column_of(log, key))
     ways = {
-        "the rows above each mean row": has_mean,
-        "the rows that share what is written once": is_carried & is_stated,
+        "the rows above each row of means": has_mean,
+        "a row with labels, and the rows under it that have none": is_carried & is_stated,
         "neighbouring rows" + (f" with the same {same}" if same else ""): together & ~has_mean & ~is_carried,
     }
-    how = ", or else ".join(way for way, rows in ways.items() if rows.any())
-    alone = "one row (if several rows make a set, add --column set=HEADING or --set set_size=3)"
+    how = "; or else ".join(way for way, rows in ways.items() if rows.any())
+    alone = "one row each. If several rows make a set, add --column set=HEADING or --set set_size=3"
     return split(codes, np.arange(len(table)), ~together), is_stated, how or alone
 
 

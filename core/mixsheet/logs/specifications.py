@@ -98,7 +98,7 @@ def read_limits(path: Path, choices: Choices, first_heading: str) -> Table:
     )
     if lost := sorted(set(filled) - set(whole.rows.tolist())):
         raise InputError(
-            f"{table.name}, row {lost[0] + 1}: these limits were taken for headings. Type plain numbers."
+            f"{table.name}, row {lost[0] + 1}: these limits were read as headings. Type plain numbers."
         )
     return whole
 
@@ -110,8 +110,8 @@ def _refuse_unread(table: Table) -> None:
         {row for rows in table.grid.struck_rows.values() for row in rows} & {*table.rows.tolist()}
     ):
         raise InputError(
-            f"{table.name}, row {struck[0] + 1} is struck through. Delete it if it no longer holds, or else "
-            "remove the line."
+            f"{table.name}, row {struck[0] + 1} is struck through. If it no longer applies, delete it. "
+            "If it does, remove the line through it."
         )
 
 
@@ -122,7 +122,7 @@ def _refuse_limits_in(table: Table, rows: Iterable[int]) -> None:
         text = " ".join(filter(None, (table.grid.text(row, index) for index in indices)))
         if mentions_limit(text):
             raise InputError(
-                f'{table.name}, row {row + 1}: "{text}" reads like a limit, but is outside the table. '
+                f'{table.name}, row {row + 1}: "{text}" looks like a limit, but is outside the table. '
                 "Give it a row under the headings, or delete it."
             )
 
@@ -165,7 +165,7 @@ def _read(table: Table, path: Path, choices: Choices) -> Specification:
         limit = _limit(columns, bounds, i)
         if limits.setdefault((limit.quantity, limit.applies_to), limit) is not limit:
             raise InputError(
-                f"{columns['Quantity'].where(i)}: {limit.quantity} is limited twice. Keep one row."
+                f"{columns['Quantity'].where(i)}: {limit.quantity} has two rows of limits. Keep one."
             )
     bounded = [limit for limit in limits.values() if (limit.low, limit.high) != (None, None)]
     lacks = dict.fromkeys(limit.quantity for limit in limits.values() if limit not in bounded)
@@ -226,7 +226,8 @@ def add_bounds(bounds: dict[str, tuple[float, Column]], column: Column, found: d
     for side, value in found.items():
         earlier, other = bounds.setdefault(side, (value, column))
         if earlier != value:
-            text = f"columns {other} and {column} give two limits, {earlier:.9g} and {value:.9g}. Which?"
+            both = f"{earlier:.9g} and {value:.9g}"
+            text = f"columns {other} and {column} give different limits, {both}. Which is right?"
             answers = tuple(
                 role_answer(dropped, IGNORE, f"column {kept}")
                 for kept, dropped in ((other, column), (column, other))
@@ -308,10 +309,12 @@ def _limit(columns: dict[str, Column], sides: dict[Column, str | None], i: int) 
 
 def _applies_to(column: Column, i: int) -> Literal["set", "specimen"]:
     words = set(re.findall(r"[a-z]+", fold(column.texts[i])))
-    if words & {"set", "mean", "average"} and "lot" not in words:
+    is_of_set = bool(words & {"set", "mean", "average"})
+    if is_of_set and words.isdisjoint({"lot", "individual", "single", "and"}):
         return "set"
-    if words & {"specimen", "each", "individual", "single"}:
+    if words & {"specimen", "each", "individual", "single"} and not is_of_set and "lot" not in words:
         return "specimen"
     raise InputError(
-        f'{column.where(i)}: a limit applies to "specimen" or to "set", not "{column.texts[i]}".'
+        f'{column.where(i)}: a limit applies to "specimen" or to "set", not "{column.texts[i]}". '
+        "For both, give it two rows."
     )

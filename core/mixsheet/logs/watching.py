@@ -69,7 +69,9 @@ def _keys(workings: Workings, column: Column) -> tuple[list[str], str] | None:
     return keys, formula
 
 
-def rows_added(workings: Workings, number: Expr, results: Sequence[Column]) -> Expr:
+def rows_added(
+    workings: Workings, number: Expr, results: Sequence[Column], carried: Sequence[Column]
+) -> Expr:
     """Return whether results stand in rows without our formulas. `number` is filled in all that have them."""
     table = workings.table
 
@@ -84,6 +86,12 @@ def rows_added(workings: Workings, number: Expr, results: Sequence[Column]) -> E
             below = f"{sheet}!${letter}${first}:${letter}${min(first + _ROWS_BELOW, MAX_ROWS)}"
             terms.append(f'ABS(COUNT({own})-COUNTIFS({ours},">0",{own},">-1E+99")-{outside})')
             terms.append(f'ROWS({below})-COUNTBLANK({below})-COUNT({below})-COUNTIF({below}," ")')
+        # A formula reads a value that is written once from its first cell, and would miss one typed below.
+        for column in carried if workings.in_place else ():
+            top, bottom = int(table.rows[0]), int(table.rows[-1])
+            kinds = table.grid.columns[column.index].kinds[top : bottom + 1]
+            cells = f"{sheet}!{absolute(top, column.index)}:{absolute(bottom, column.index)}"
+            terms.append(f"MAX(COUNT({cells})-{np.isin(kinds, (NUMBER, DATE)).sum()},0)")
         return "+".join(terms) or "0"
 
     return _has_noticed(workings.watch(Watch("Results added", formula)))

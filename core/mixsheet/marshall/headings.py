@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mixsheet.marshall.quantities import QUANTITIES
+from mixsheet.marshall.quantities import OF_THE_SET, QUANTITIES
 from mixsheet.marshall.units import parse_unit
 from mixsheet.marshall.vocabulary import FILLERS, MEANINGS, SYMBOLS
 from mixsheet.wording import fold
@@ -125,6 +125,11 @@ class Heading:
 def is_measured(key: str | None) -> bool:
     """Whether the key is that of a quantity with numbers, rather than a name or a date."""
     return key in QUANTITIES and QUANTITIES[key].is_numeric
+
+
+def is_result(key: str | None) -> bool:
+    """Whether the key is that of a number which each specimen has of its own."""
+    return is_measured(key) and key not in OF_THE_SET
 
 
 def _phrases() -> dict[tuple[str, ...], str]:

@@ -116,8 +116,8 @@ class Accuracy:
         faults = self._faults()
         if self.parts[int(self.part[0])][2] and not faults:
             return (
-                f"{name}: no model beats the lab's mean (RMSE {amount(of_mean, self.unit)}), "
-                "so the mean is all that is shown."
+                f"{name}: no model is better than the lab's mean (RMSE {amount(of_mean, self.unit)}), "
+                "so only the mean is shown."
             )
         if error > _CLEAR_GAIN * of_mean:
             outcome = "worse than" if error > of_mean else "no better than"
@@ -128,7 +128,7 @@ class Accuracy:
         if faults:
             return (
                 f"{name}: the {self.model} {' and '.join(faults)} ({figures}). Do not rely on it: "
-                f"move it to these results with mixsheet train --adapt.{left_out}"
+                f"adapt it to these results (mixsheet train --adapt).{left_out}"
             )
         return f"{name}: the {self.model} beats the lab's mean ({figures}).{left_out}"
 

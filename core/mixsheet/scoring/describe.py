@@ -14,7 +14,13 @@ from mixsheet.models.predictor import IN_RANGE
 from mixsheet.scoring import conformity
 from mixsheet.scoring.by_set import SetResults
 from mixsheet.scoring.describe_models import accuracy_section, models_section
-from mixsheet.scoring.describe_sets import counts_section, questions_section, trends_section, verdicts_section
+from mixsheet.scoring.describe_sets import (
+    changes_section,
+    counts_section,
+    questions_section,
+    trends_section,
+    verdicts_section,
+)
 from mixsheet.scoring.results import Places, Results
 from mixsheet.scoring.scored import Scored
 from mixsheet.scoring.trends import Trends
@@ -43,7 +49,8 @@ def describe(
         *([Section("Not scored", refused)] if refused else []),
         *(scored.returned.lots for scored in logs if scored.returned),
         *verdicts_section(sets),
-        *questions_section([question for scored in logs for question in scored.questions]),
+        *changes_section(logs),
+        *questions_section(logs),
         *trends_section(trends),
         *counts_section(sets),
         *(counts[heading] for heading in (conformity.HEADING, audit.HEADING) if heading in counts),
@@ -109,7 +116,7 @@ def _counts(results: Results, heading: str) -> Section:
     elif heading == conformity.HEADING:
         notes = [f"{capitalised(caveat)} ({n:,} of the passes)." for caveat, n in _caveats(texts, PASS)]
         if soaked := int(results.soaked.sum()):
-            notes.append(f"{soaked:,} soaked specimens are not held to these limits.")
+            notes.append(f"{soaked:,} soaked specimens were not compared with these limits.")
     else:
         notes = list(_examples(results, heading))
     return Section(heading, (), ("Result", "Rows"), rows, notes, counts=heading)
@@ -131,13 +138,13 @@ def _commonest_reasons(statuses: Counter[str]) -> list[str]:
         if not text.startswith((IN_RANGE, "invalid")):
             reasons[_COMPARED_FIGURES.sub("", text)] += count
     listed = [f"{text} ({count:,})" for text, count in reasons.most_common(_EXAMPLES)]
-    return [f"Commonest reasons: {' · '.join(listed)}."] if listed else []
+    return [f"Most common reasons: {' · '.join(listed)}."] if listed else []
 
 
 def _examples(results: Results, heading: str) -> Iterator[str]:
     texts, places = results.columns[heading], Places(results)
     for i in np.flatnonzero(texts != "")[:_EXAMPLES].tolist():
-        yield f"In {places.of(i, i)}, {texts[i]}."
+        yield f"In {places.of(i, i)}: {texts[i]}."
 
 
 def _specifications(logs: Sequence[Scored]) -> Iterator[Section]:
@@ -147,9 +154,9 @@ def _specifications(logs: Sequence[Scored]) -> Iterator[Section]:
     for place, item in enumerate(in_force[:_MOST_SPECIFICATIONS]):
         lines = [limits_line(item)] if place < _MOST_PRINTED else []
         if not place and any(limit.applies_to == "set" for limit in item.limits):
-            lines.append(f"A set is {ways}.")
+            lines.append(f"Sets were taken as: {ways}.")
         yield replace(limits_section(item), lines=lines, digest=(), brief=True)
     if rest := list(map(limits_line, in_force[_MOST_SPECIFICATIONS:])):
         yield Section(
-            "Further limits", [f"{len(rest):,} more sets of limits are in force."], notes=rest, digest=()
+            "Further limits", [f"{len(rest):,} more specifications were used."], notes=rest, digest=()
         )

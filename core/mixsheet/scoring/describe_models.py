@@ -13,7 +13,7 @@ from mixsheet.wording import capitalised
 
 _PUBLISHED_NOTE = (
     "The published equations (Awan et al., Buildings 2022, 12(3), 314) were fitted to other laboratories' "
-    "results. `mixsheet train` fits a formula to yours."
+    "results. `mixsheet train` fits a formula to your own."
 )
 
 
@@ -43,7 +43,10 @@ def accuracy_section(results: Results) -> Iterator[Section]:
                 "% in the interval",
             ),
             rows,
-            ["A prediction never passes or fails a specification: only measurements do."],
+            [
+                "RMSE is the typical error. Bias is the mean of predicted less measured. "
+                "A prediction never passes or fails a specification: only measurements do."
+            ],
             decimals=2,
             brief=True,
             charts=_parities(results),
@@ -79,13 +82,15 @@ def models_section(logs: Sequence[Scored]) -> Iterator[Section]:
     notes = [f"For {' and '.join(names)}: {note[0].lower()}{note[1:]}" for note, names in subjects.items()]
     if any(part.trials for _, part in parts):
         notes.append(
-            "Errors and charts come from grouped cross-validation: "
-            "each row is predicted by a fit that did not see its mix."
+            "The errors and charts are a fair test: each row is predicted by a model that was fitted without "
+            "its mix (grouped cross-validation)."
         )
     if any(part.model is None for _, part in parts):
         notes.append(_PUBLISHED_NOTE)
     if logs[0].settings.extrapolate:
-        notes.append("With --extrapolate, rows outside a model's range have a number too. It may be far out.")
+        notes.append(
+            "As you asked, rows outside a model's range have a prediction too. It may be very wrong."
+        )
     rows: list[list[Value]] = [
         [_subject(forecast, part), trial.method, trial.rows, trial.rmse, "chosen" if trial.chosen else ""]
         for forecast, part in parts

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mixsheet.errors import Question
 from mixsheet.logs.codes import firsts, joint, mean
 from mixsheet.logs.labels import levels
 from mixsheet.marshall.quantities import QUANTITIES
@@ -13,10 +12,11 @@ from mixsheet.marshall.verdict import PASS
 from mixsheet.scoring import conformity
 from mixsheet.scoring.by_set import OUTCOMES, SetResults
 from mixsheet.scoring.results import NUMBERS, Places
+from mixsheet.scoring.scored import Scored
 from mixsheet.scoring.trends import FALSE_ALARMS, WATCHED, Trend, Trends
 from mixsheet.sheets.layout import Value
 from mixsheet.sheets.summary import Section, TimeChart
-from mixsheet.wording import capitalised, counted
+from mixsheet.wording import capitalised, counted, rows_named
 
 _SHOWN = ("Pb", "Va", "stability", "flow")
 _MOST_LISTED, _MOST_QUESTIONS, _MOST_CHARTS, _MOST_COUNTED = 100, 30, 12, 600
@@ -35,7 +35,8 @@ def verdicts_section(sets: SetResults) -> Iterator[Section]:
     order = np.lexsort((-np.arange(len(sets)), -np.where(np.isnat(days), 0, days.astype(np.int64))))
     bad = order[sets.outcomes[order] > OUTCOMES.index(PASS)]
     keys, verdicts = [key for key in _SHOWN if key in sets.means], sets.rows.columns[conformity.HEADING]
-    labels = [sets.label(key) for key in ("contractor", "plant", "mix", "lot", "set")]
+    labels = [sets.label(key) for key in ("contractor", "plant", "mix", "lot")]
+    labels.append(np.where(sets.label("set") == "", sets.label("specimen_id"), sets.label("set")))
     places = Places(sets.rows)
     rows: list[list[Value]] = [
         [
@@ -52,11 +53,9 @@ def verdicts_section(sets: SetResults) -> Iterator[Section]:
     ]
     if (more := len(bad) - _IN_A_TERMINAL) > 0:
         digest[_IN_A_TERMINAL:] = [f"... and {more:,} more, on the Summary sheet."]
-    note = (
-        f"These are the latest {len(rows)} of {len(bad):,}. Filter the log by {conformity.HEADING} for all."
-    )
+    note = f"The latest {len(rows)} of {len(bad):,}. To see all, filter the log by {conformity.HEADING}."
     yield Section(
-        "Failed and unjudged sets",
+        "Sets that failed or were not checked",
         [f"{counted(len(sets), 'set')}: {tally}."],
         ("Set", "Date", "Where", *(NUMBERS[key] for key in keys), conformity.HEADING),
         rows,
@@ -67,12 +66,47 @@ def verdicts_section(sets: SetResults) -> Iterator[Section]:
     )
 
 
-def questions_section(questions: Sequence[Question]) -> Iterator[Section]:
-    if questions:
-        lines = [
-            f"{counted(len(questions), 'open question')}. Answer and score again, to judge the sets in doubt."
-        ]
-        yield Section("Questions", lines, notes=list(map(str, questions[:_MOST_QUESTIONS])), digest=())
+def questions_section(logs: Sequence[Scored]) -> Iterator[Section]:
+    """Give the questions in words alone, for a reader who has only the workbook."""
+    asked = [(question, scored.log.table) for scored in logs for question in scored.questions]
+    if not asked:
+        return
+    is_one_file = len({scored.log.table.path for scored in logs}) == 1
+    rows: list[list[Value]] = []
+    for question, table in asked[:_MOST_QUESTIONS]:
+        place = (table.sheet or "Log") if is_one_file else table.short_name
+        samples = f" Values: {'; '.join(question.samples)}." if question.samples else ""
+        answers = (capitalised(answer.meaning) for answer in (*question.answers, question.typed) if answer)
+        where = place + question.where.removeprefix(table.name)
+        rows.append([where, capitalised(question.text) + samples, "\n".join(answers)])
+    note = (
+        "To answer, correct the log: type the right value, or delete a row that does not count. Or give your "
+        "answer to the person who scores it: mixsheet asks these questions each time."
+    )
+    yield Section(
+        "Questions",
+        [f"{counted(len(asked), 'open question')}. Answer, and score again, to judge these sets."],
+        ("Where", "Question", "Possible answers"),
+        rows,
+        [*([f"These are the first {len(rows)}."] if len(asked) > len(rows) else []), note],
+        spans=(1, 7, 3),
+        digest=(),
+    )
+
+
+def changes_section(logs: Sequence[Scored]) -> Iterator[Section]:
+    """Name the rows that passed when the file was last scored, perhaps by an old release, and now do not."""
+    lines = []
+    for scored in logs:
+        table, now = scored.log.table, scored.column(conformity.HEADING)
+        for index in table.our_columns:
+            if now is not None and table.grid.text(table.header_row, index) == conformity.HEADING:
+                words, places = table.grid.columns[index].words
+                passed = np.array([word.startswith(PASS) for word in words])[places[table.rows]]
+                if len(lost := table.rows[passed & (now.astype(f"U{len(PASS)}") != PASS)]):
+                    lines.append(f"{table.short_name}: {rows_named((lost + 1).tolist(), most=12)}.")
+    if lines:
+        yield Section("Passed when last scored, but not now", lines)
 
 
 def trends_section(trends: Trends) -> Iterator[Section]:
@@ -83,16 +117,15 @@ def trends_section(trends: Trends) -> Iterator[Section]:
         *map(_sentence, trends.found),
     ]
     method = (
-        f"{trends.examined:,} series of set means were tested for a change of level: each mix from each "
-        f"contractor or plant. A steady lab gets any alarm in at most one run of {1 / FALSE_ALARMS:.0f}."
+        f"Each result of each mix, from each contractor or plant, was tested for a lasting change "
+        f"({trends.examined:,} series). If nothing has changed, the chance of a false alarm is at most "
+        f"{100 * FALSE_ALARMS:.0f} %."
     )
     if any(not (trend.series.who["contractor"] or trend.series.who["plant"]) for trend in trends.found):
-        lines.append(
-            "If a column says who made each mix, add --column contractor=HEADING to see whose shift it is."
-        )
+        lines.append('To see whose mix has changed, give the log a column "Contractor" or "Plant".')
     yield Section(
         "Trends",
-        lines or ["No lasting shift was found in binder, air voids, density, stability or flow."],
+        lines or ["No lasting change was found in binder, air voids, density, stability or flow."],
         notes=[method],
         charts=list(map(_chart, trends.found[:_MOST_CHARTS])),
         digest=(),

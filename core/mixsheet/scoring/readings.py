@@ -19,7 +19,7 @@ from mixsheet.marshall.verdict import NOT_CHECKED
 from mixsheet.scoring.set_means import MEAN, NEARER, SetLimit, SetMeans
 from mixsheet.tables.body import SHIFTED
 from mixsheet.tables.chosen_rows import SKIP, USE, row_answer
-from mixsheet.wording import capitalised, rows_named
+from mixsheet.wording import rows_named
 
 # A remark tells against a row if the lab makes it on outstanding results at least this often.
 _TELLING = 0.3
@@ -104,14 +104,12 @@ class Readings:
         self._doubts.questions.append(question)
 
     def _ask(
-        self, where: str, text: str, rows: Iterable[int], *samples: str, may_use: bool = True
+        self, text: str, rows: Iterable[int], samples: Iterable[str] = (), may_use: bool = True
     ) -> Question:
-        rows, grid = list(rows), self._table.grid
-        use, skip = (
-            row_answer(grid, rows, USE, "count it as a specimen"),
-            row_answer(grid, rows, SKIP, "leave it out"),
-        )
-        return Question(where, text, (use, skip) if may_use else (skip,), samples)
+        rows, grid = list(map(int, rows)), self._table.grid
+        skip = row_answer(grid, rows, SKIP, "leave it out")
+        answers = (row_answer(grid, rows, USE, "count it as a specimen"), skip) if may_use else (skip,)
+        return Question(self._table.name, text, answers, tuple(samples))
 
     def _weigh_grouping(self, grouping: Grouping, doubts: list[RowDoubt]) -> None:
         codes, others = grouping.codes, partial(mean, grouping.codes, without_own=True)
@@ -159,10 +157,10 @@ class Readings:
             cell = f" ({doubt.column.letter}{table.rows[own[0]] + 1})" if doubt.column else ""
             what = f"{self._named(own[:1])} {doubt.what}{cell}"
             if len(own) > 1:
-                what += f", like {self._named(own[1:])}"
+                what += f"; also {self._named(own[1:])}"
             samples = filter(None, [doubt.column.texts[own[0]]] if doubt.column else [])
-            text = f"{what}, and its set's result depends on it. Is it a specimen?"
-            self._hold(members, what, self._ask(table.name, text, table.rows[own].tolist(), *samples))
+            text = f"{what}. The result of its set depends on it. Does it count?"
+            self._hold(members, what, self._ask(text, table.rows[own], samples))
         self._doubts.watched |= rows
         if either_way and len(harmless := np.flatnonzero(doubt.rows & ~self._in_set(changed))):
             note = f"A row that {doubt.what} was counted, since no verdict depends on it"
@@ -179,7 +177,7 @@ class Readings:
         for row in (row for row, reason in table.skipped.items() if reason == SHIFTED):
             what = f"row {row + 1} has {SHIFTED}"
             text = f"{what}, so it was not read. Put quotation marks around any value with a comma."
-            question = self._ask(table.name, text, [row], may_use=False)
+            question = self._ask(text, [row], may_use=False)
             self._doubts.questions.append(question)
             around = self._around(row)
             may_lack = (sets.sizes < sets.usual_size) | (count(self._codes, around) > 1)
@@ -193,41 +191,58 @@ class Readings:
         table, suspects = self._table, np.array(self._table.suspects)
         for members in self._sets_of(self._passing & fails):
             row = int(suspects[np.abs(suspects - table.rows[members].mean()).argmin()])
-            what = f"row {row + 1} looks like a row of {table.skipped[row]}, but is filled in like a specimen"
-            text = f"{what}, and its set fails if it is one. Is it?"
-            self._hold(members, what, self._ask(table.name, text, [row]))
+            what = f"row {row + 1} was left out ({table.skipped[row]}), but has results like a specimen"
+            text = f"{what}. With it, its set fails. Does it count?"
+            self._hold(members, what, self._ask(text, [row]))
 
-    def _name(self, limit: SetLimit, rows: np.ndarray, what: str, remedy: str, may_use: bool) -> None:
-        column, name = limit.item.column, QUANTITIES[limit.item.key].name
-        for members in self._sets_of(rows & self._in_set(self._passing)):
-            own = members[rows[members]]
-            first = int(own[0])
-            cell = column.cell(first) if column and not column.stands_apart else self._named(own[:1])
-            reason = what.format(name=name, cell=cell)
-            self._doubts.texts[members] = reason
-            samples = filter(None, [column.texts[first]] if column else [])
-            sheet_rows = self._table.rows[own].tolist()
-            text = f"{reason}. {capitalised(remedy)}"
-            self._doubts.questions.append(
-                self._ask(self._table.name, text, sheet_rows, *samples, may_use=may_use)
-            )
+    def _cell(self, limit: SetLimit, row: int) -> str:
+        column = limit.item.column
+        return column.cell(row) if column and not column.stands_apart else self._named(np.array([row]))
 
     def _name_gaps(self) -> None:
         for limit in self._means.complete:
-            has_gaps = np.isnan(self._workings.values[limit.item.cell.value]).any()
-            if has_gaps and (rows := self._workings.compute(limit.check.lacking) == 1).any():
-                remedy = (
-                    "the others pass, but this one could fail them. Type the result, or leave the row out."
+            if not np.isnan(self._workings.values[limit.item.cell.value]).any():
+                continue
+            rows, name = self._workings.compute(limit.check.lacking) == 1, QUANTITIES[limit.item.key].name
+            for members in self._sets_of(rows & self._in_set(self._passing)):
+                own = members[rows[members]]
+                cell = self._cell(limit, first := int(own[0]))
+                self._doubts.texts[members] = f"this set has no {name} in {cell}"
+                sources = (
+                    self._log.fields[key].column for key in limit.item.roots if key in self._log.fields
                 )
-                self._name(limit, rows, "its set has no {name} in {cell}", remedy, may_use=False)
+                words = sorted(
+                    f"{c.text(first)} ({c.cell(first)})" for c in sources if c and c.unreadable[first]
+                )
+                text = (
+                    f"there is no number for {name} in {cell}. The other specimens pass, but this one could "
+                    "make the set fail. Type the result, or leave the row out."
+                )
+                self._doubts.questions.append(self._ask(text, self._table.rows[own], words, may_use=False))
 
     def _name_strays(self) -> None:
         is_open = ~np.isin(self._table.rows, list(self._table.chosen))
         for limit in self._means.complete:
-            rows = is_open & limit.far_rows
-            if (
-                rows.any()
-                and (rows := rows & (self._workings.compute(self._means.carries(limit, None)) == 1)).any()
-            ):
-                what = "the {name} in {cell} is far from the others of its set, which may fail without it"
-                self._name(limit, rows, what, "is it right?", may_use=True)
+            if not (rows := is_open & limit.far_rows).any():
+                continue
+            rows &= self._workings.compute(self._means.carries(limit, None)) == 1
+            quantity, values = QUANTITIES[limit.item.key], self._workings.values[limit.item.cell.value]
+            for members in self._sets_of(rows & self._in_set(self._passing)):
+                # One wild result makes its good replicates look far too, so the farthest is the one to name.
+                gaps = np.abs(values[members] - np.nanmedian(values[members])).round(9)
+                worst = int(members[np.lexsort((rows[members], np.nan_to_num(gaps) * is_open[members]))[-1]])
+                reason = (
+                    f"the {quantity.name} in {self._cell(limit, worst)} is far from the others of its set"
+                )
+                self._doubts.texts[members] = reason
+                digits = quantity.decimals_in(limit.item.unit)
+                shown = [
+                    f"{values[i]:.{digits}f} (row {self._table.rows[i] + 1})" for i in members[:6].tolist()
+                ]
+                confirmed = self._table.rows[np.union1d(members[rows[members]], [worst])].tolist()
+                answers = (
+                    row_answer(self._table.grid, confirmed, USE, "yes, count it"),
+                    row_answer(self._table.grid, [int(self._table.rows[worst])], SKIP, "no, leave it out"),
+                )
+                text = f"{reason}. Is it right?"
+                self._doubts.questions.append(Question(self._table.name, text, answers, tuple(shown)))

@@ -126,7 +126,7 @@ def assess(
     if unmatched := int((matches < 0).sum()):
         found.notes.append(
             f"{unmatched:,} of {len(table):,} rows have no job mix: "
-            "their mix is not in the table, or their date fits none of its revisions."
+            "their mix is not in the table, or their date is missing or before its first revision."
         )
     sets = find_sets(log)
     if (withdrawn := withdrawn_rows(log, sets)).any():

@@ -49,7 +49,8 @@ def by_other_rows(
     if workings.live:
         roots = {root for limit in means.limits for root in limit.item.roots} - OF_THE_SET
         results = [c for key, item in found.stated.items() if key in roots and (c := item.column)]
-        flagged += indicator(rows_added(workings, means.number, results))
+        carried = [c for item in found.stated.values() if (c := item.column) and c.carried]
+        flagged += indicator(rows_added(workings, means.number, results, carried))
     total = workings.add("Set flags", flagged, hidden=True)
 
     def holding(flag: int, text: str) -> Reason:
@@ -58,7 +59,7 @@ def by_other_rows(
 
     return [
         holding(_UNSOUND, f"see {DATA_CHECK} of another specimen in this set"),
-        holding(_GAP, "another specimen of this set lacks a result"),
-        holding(_CARRIES, "one doubtful specimen carries this set"),
-        holding(_ADDED, "rows have been added; score the log again"),
+        holding(_GAP, "another specimen of this set has no result"),
+        holding(_CARRIES, "this set passes only because of one doubtful specimen"),
+        holding(_ADDED, "values have been added; score the log again"),
     ]

@@ -37,7 +37,7 @@ def summary_sheet(
     counted = {heading: own for heading, own in (ranges or {}).items() if len(own) <= _MOST_COUNTED_LIVE}
     if ranges:
         live = "The added columns and the counts of rows" if counted else "The added columns"
-        flow.note(f"{live} follow your edits. The rest of this sheet is as it was scored.")
+        flow.note(f"{live} update when you edit the log. The rest of this sheet does not.")
     cells = {}
     if summary.assumed:
         flow.section("Assumed for every row")
@@ -51,9 +51,7 @@ def summary_sheet(
     sheet.page.area = Box(0, 0, flow.row - 1, flow.right)
     if watches:
         flow.section("Changes since scoring")
-        flow.note(
-            "The verdicts read these cells. While results stand in rows without formulas, no set passes."
-        )
+        flow.note("The verdicts read these cells. If one is not 0, the log has changed: score it again.")
         cells |= {
             key: flow.field(label, Formula(text, 0.0), theme.NUMBER) for key, (label, text) in watches.items()
         }

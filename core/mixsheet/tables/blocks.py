@@ -5,13 +5,13 @@ from itertools import groupby
 
 import numpy as np
 
-from mixsheet.marshall.headings import is_measured, read_heading
+from mixsheet.marshall.headings import is_measured, is_result, read_heading
 from mixsheet.marshall.quantities import OF_THE_SET
 from mixsheet.tables.grid import TEXT, Grid, grid_from_rows
 from mixsheet.tables.header import Header
 from mixsheet.xlsx.addresses import Box
-from mixsheet.xlsx.markup import is_true
 from mixsheet.xlsx.sheet_xml import SheetXml
+from mixsheet.xlsx.visibility import hidden_columns
 
 _FORM_ROWS, _FORM_COLUMNS = 200, 4
 
@@ -23,7 +23,7 @@ def side_table(grid: Grid, header: Header, indices: list[int]) -> list[int]:
     if len(blocks) < 2:
         return []
     keys = [{header.labels[index].meaning.key for index in block} for block in blocks]
-    results = [sum(is_measured(key) and key not in OF_THE_SET for key in own) for own in keys]
+    results = [sum(is_result(key) for key in own) for own in keys]
     rows = [_filled_rows(grid, header, block) for block in blocks]
     main = max(
         range(len(blocks)), key=lambda at: (len(keys[at] & {"stability", "flow"}), results[at], len(rows[at]))
@@ -73,7 +73,7 @@ def turned(grid: Grid) -> Grid | None:
             for row in range(grid.height)
             if grid.columns[index].kinds[row] == TEXT
         }
-        results = {row: key for row, key in keys.items() if is_measured(key) and key not in OF_THE_SET}
+        results = {row: key for row, key in keys.items() if is_result(key)}
         numbers = {row: _numbers_right_of(grid, row, index) for row in results}
         if (
             len(set(results.values())) == len(results) >= 2
@@ -94,15 +94,13 @@ def turned(grid: Grid) -> Grid | None:
 def _has_results_across(grid: Grid) -> bool:
     """Whether a row heads several results, so that a list of quantities is only a box of limits."""
     rows = ({read_heading(grid.text(row, index)).key for index in grid.columns} for row in range(grid.height))
-    return any(sum(is_measured(key) and key not in OF_THE_SET for key in keys) > 1 for keys in rows)
+    return any(sum(is_result(key) for key in keys) > 1 for keys in rows)
 
 
-def _hidden_columns(grid: Grid) -> list[int]:
-    spans = SheetXml(grid.package, grid.sheet).frame().iter("{*}col") if grid.package and grid.sheet else ()
-    hidden = (span for span in spans if is_true(span.get("hidden")))
-    return [
-        at for span in hidden for at in grid.columns if int(span.get("min")) <= at + 1 <= int(span.get("max"))
-    ]
+def _hidden_columns(grid: Grid) -> set[int]:
+    return (
+        hidden_columns(SheetXml(grid.package, grid.sheet).frame()) if grid.package and grid.sheet else set()
+    )
 
 
 def _numbers_right_of(grid: Grid, row: int, index: int) -> list[int]:

@@ -7,16 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from mixsheet.errors import InputError
-from mixsheet.marshall.headings import is_measured, read_heading
-from mixsheet.marshall.quantities import OF_THE_SET
+from mixsheet.marshall.headings import is_measured, is_result, read_heading
 from mixsheet.tables.captions import captions_in
+from mixsheet.tables.carrying import LARGEST_SET
 from mixsheet.tables.chosen_rows import SKIP
 from mixsheet.tables.grid import DATE, ERROR, TEXT, Grid
 from mixsheet.tables.header import Header, is_unit
 from mixsheet.tables.row_labels import DESIGN, MEAN, digits_alike, is_limit, name_shape, summary_label
 from mixsheet.wording import fold
 
-_LARGEST_SET = 6
 _MOST_DECIMALS = 6
 NOTE, SHIFTED = "note", "more values than headings"
 REPEATED = "repeated headings"
@@ -48,7 +47,7 @@ class Body:
         self.skipped: dict[int, str] = {}
         self.suspects: list[int] = []
         self._used = [row for row, role in chosen.items() if role != SKIP]
-        self._skip([row for row, role in chosen.items() if role == SKIP], "on your word")
+        self._skip([row for row, role in chosen.items() if role == SKIP], "as you asked")
         self._skip([row for row in grid.totals_rows if row < grid.height], "the Table's totals")
         self._skip_shifted_rows()
         self._skip_repeated_headings()
@@ -202,9 +201,7 @@ class Body:
     def _has_results(self) -> np.ndarray:
         """Which rows have every result that most rows have."""
         keys = self._keys
-        results = [
-            self._has_value(i) for i in self._numeric if is_measured(keys[i]) and keys[i] not in OF_THE_SET
-        ]
+        results = [self._has_value(i) for i in self._numeric if is_result(keys[i])]
         usual = [filled for filled in results if filled[self._open].mean() > 0.75] if self._open.any() else []
         return (self._count(usual) == len(usual)) & bool(usual)
 
@@ -240,7 +237,7 @@ class Body:
         """Whether each row holds, to its own digits, the means of the rows just above it."""
         found = np.zeros(len(rows), bool)
         measured = [index for index in self._numeric if self._keys[index] not in _NAMING]
-        for size in range(2, _LARGEST_SET + 1):
+        for size in range(2, LARGEST_SET + 1):
             alive = np.flatnonzero(rows - size >= self._start)
             varying = np.zeros(len(rows), int)
             for index in measured:
@@ -283,7 +280,7 @@ class Body:
 
     def _skip_last_total(self) -> None:
         """Leave out an unnamed last row that holds the sums or the means of all the rows."""
-        *above, last = np.flatnonzero(self._open) if self._open.sum() > _LARGEST_SET else [0]
+        *above, last = np.flatnonzero(self._open) if self._open.sum() > LARGEST_SET else [0]
         if not above or self._filled[last] >= self._width:
             return
         matches = []

@@ -66,7 +66,8 @@ class CaptionColumn(Column):
 def captions_in(grid: Grid, row: int, ours: Collection[int] = ()) -> Iterator[Caption]:
     """Yield the captions whose labels stand in this row."""
     filled = [index for index, cells in grid.columns.items() if cells.kinds[row] and index not in ours]
-    filled = [index for index in filled if grid.text(row, index) not in (":", "=")]
+    struck = {index for index, rows in grid.struck_rows.items() if row in rows}
+    filled = [index for index in filled if grid.text(row, index) not in (":", "=") and index not in struck]
     for index, following in zip_longest(filled, filled[1:]):
         text = grid.value(row, index)
         if not isinstance(text, str) or len(text) > _LONGEST:
@@ -84,7 +85,7 @@ def captions_in(grid: Grid, row: int, ours: Collection[int] = ()) -> Iterator[Ca
             under = [(row + 1, index)] if QUANTITIES[key].is_numeric and len(filled) > 1 else []
             places = [(*place, grid.value(*place), "") for place in beside + under]
         found = next((place for place in places if _suits(key, place[2])), None)
-        if found:
+        if found and found[0] not in grid.struck_rows.get(found[1], ()):
             yield Caption(label, key, index, *found)
 
 

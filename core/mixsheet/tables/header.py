@@ -10,8 +10,7 @@ from statistics import median
 import numpy as np
 
 from mixsheet.errors import InputError
-from mixsheet.marshall.headings import Heading, is_measured, read_heading
-from mixsheet.marshall.quantities import OF_THE_SET
+from mixsheet.marshall.headings import Heading, is_result, read_heading
 from mixsheet.marshall.units import UNITS, parse_unit
 from mixsheet.tables.added import our_columns
 from mixsheet.tables.column import NO_VALUE
@@ -130,7 +129,7 @@ class _Top:
 
     def names_results(self, row: int) -> bool:
         keys = {read_heading(text).key for text in self.texts[row].values()}
-        return sum(is_measured(key) and key not in OF_THE_SET for key in keys) > 1
+        return sum(is_result(key) for key in keys) > 1
 
     def is_data(self, row: int) -> bool:
         return 2 * len(self.values[row] & self.numeric) > len(self.numeric)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from mixsheet.errors import Answer, InputError, Question, asking
-from mixsheet.marshall.headings import is_measured
-from mixsheet.marshall.quantities import OF_THE_SET
+from mixsheet.marshall.headings import is_measured, is_result
 from mixsheet.tables.blocks import turned
 from mixsheet.tables.choices import Choices
 from mixsheet.tables.grid import Grid, grid_from_rows
@@ -149,7 +148,7 @@ def _refuse_continuation(grid: Grid, log: Table) -> None:
 def _which_sheet(path: Path, sheets: list[str], problem: str) -> InputError:
     book = SourceWorkbook(path, load_bytes(path))
     answers = tuple(Answer("--sheet", book.pasteable(sheet), sheet) for sheet in sheets)
-    return asking(Question(str(path), f"{problem} Which?", answers))
+    return asking(Question(str(path), f"{problem} Which sheet should be read?", answers))
 
 
 _EMPTY, _NO_TABLE, _WORDS, _NUMBERS, _QUANTITIES, _LOG = range(6)
@@ -164,7 +163,7 @@ def _try_sheet(grid: Grid, choices: Choices, summaries: bool) -> tuple[int, Tabl
     keys = {label.meaning.key for label in header.labels.values()}
     is_log = sum(map(is_measured, keys)) > 1
     # A table of job mixes has quantities too, but no result of a specimen.
-    rank = _LOG if any(is_measured(key) and key not in OF_THE_SET for key in keys) else _QUANTITIES
+    rank = _LOG if any(is_result(key) for key in keys) else _QUANTITIES
     try:
         table = build_table(grid, header, choices, summaries)
     except InputError as error:

@@ -3,19 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from mixsheet.errors import InputError
-from mixsheet.marshall.quantities import QUANTITIES
+from mixsheet.marshall.quantities import OF_THE_SET, QUANTITIES
 from mixsheet.tables.blocks import side_table
-from mixsheet.tables.body import NOTE, Body
+from mixsheet.tables.body import NOTE, SHIFTED, Body
 from mixsheet.tables.captions import Caption, caption_columns, captions_in, rows_for, unclear_in
 from mixsheet.tables.carrying import carry
 from mixsheet.tables.choices import Choices
-from mixsheet.tables.chosen_rows import chosen_rows
+from mixsheet.tables.chosen_rows import SKIP, chosen_rows
 from mixsheet.tables.column import Column
 from mixsheet.tables.grid import DATE, NUMBER, TEXT, Cell, Grid
 from mixsheet.tables.header import Header
@@ -242,7 +242,7 @@ def _add_set_values(table: Table, top: int, choices: Choices) -> None:
         or column.meaning.key
         for column in table.columns
     }
-    carry(table.columns, keys, table.mean_rows)
+    _carry(table, keys)
     notes = [row for row, reason in table.skipped.items() if reason == NOTE and row < table.rows[-1]]
     mix = next((column for column, key in keys.items() if key == "mix"), None)
     found: list[Caption] = []
@@ -251,6 +251,30 @@ def _add_set_values(table: Table, top: int, choices: Choices) -> None:
         understood = {caption.key for caption in own if rows_for(caption, mix, len(table))[1].any()}
         found += [*own, *(unclear_in(table.grid, row, understood) if row > top else ())]
     table.captions = caption_columns(table.grid, found, table.columns[0], mix)
+
+
+def _carry(table: Table, keys: dict[Column, str | None]) -> None:
+    """A row that is left out still begins its set, and gives the set the labels that are written on it."""
+    labels = [table.grid.columns[column.index].kinds for column in keys if keys[column] in OF_THE_SET]
+
+    def begins_set(row: int) -> bool:
+        below = table.rows[min(int(np.searchsorted(table.rows, row)), len(table) - 1)]
+        return sum(bool(kinds[row] and not kinds[below]) for kinds in labels) > (row not in table.chosen)
+
+    said = [row for row, role in table.chosen.items() if role == SKIP and row in table.skipped]
+    shifted = [row for row, reason in table.skipped.items() if reason == SHIFTED]
+    also = [row for row in (*table.suspects, *shifted) if begins_set(row)]
+    also += [row for row in said if row > table.rows[0] or begins_set(row)]
+    if not also:
+        carry(table.columns, keys, table.mean_rows)
+        return
+    rows = np.union1d(table.rows, also)
+    whole = {replace(column, rows=rows, carried={}, dittoed={}): key for column, key in keys.items()}
+    carry(list(whole), whole, table.mean_rows)
+    for column, own in zip(table.columns, whole, strict=True):
+        column.dittoed = own.dittoed
+        sources = {int(rows[i]): row for i, (row, _) in own.anchors.items()}
+        column.carried = {row: source for row, source in sources.items() if row not in own.dittoed}
 
 
 def _measured(header: Header, indices: list[int]) -> list[int]:

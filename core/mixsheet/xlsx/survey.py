@@ -11,7 +11,7 @@ from lxml import etree
 from mixsheet.errors import InputError
 from mixsheet.xlsx.addresses import Box, Place, address, column_index
 from mixsheet.xlsx.limits import CELL_LIMIT, HEADING_ROWS, ROW_LIMIT, too_many_rows
-from mixsheet.xlsx.markup import is_true
+from mixsheet.xlsx.markup import is_true, letters_from
 from mixsheet.xlsx.number_formats import is_percentage, style_formats
 from mixsheet.xlsx.package import Package
 from mixsheet.xlsx.sheet_xml import SheetXml, boxes
@@ -20,7 +20,7 @@ from mixsheet.xlsx.visibility import hidden_rows_in
 # Values are loaded as one full rectangle, so a large and almost empty one is refused first.
 _SPARSE_CELLS, _SPARSE_RATIO = 5_000_000, 50
 _CELL_TAG = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*')
-_LOW_ROW = re.compile(rb' ht="[0-3][."]')
+_MAY_HIDE = re.compile(rb'h(?:idden=|t="[0-3][."])')
 _STYLED_CELL = rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(?:%b)"'
 _FORMULA_WITH_VALUE = re.compile(rb"<f\b[^>]*?(?:/>|>[^<]*</f>)\s*(?:<(v|is)\b[^>]*>([^<]*))?")
 _TABLE, _OFFICE, _STYLE = (
@@ -93,7 +93,7 @@ def survey_xlsx(package: Package, sheet: str) -> Survey:
         for styles, rows in ((percent, survey.percent_rows), (struck, survey.struck_rows)):
             for letters, row in re.findall(_STYLED_CELL % styles, block) if styles else ():
                 rows.setdefault(column_index(letters.decode()), []).append(int(row) - 1)
-        if b"hidden=" in block or (b' ht="' in block and _LOW_ROW.search(block)):
+        if _MAY_HIDE.search(block):
             survey.hidden_rows |= hidden_rows_in(block)
         for found in _FORMULA_WITH_VALUE.finditer(block):
             if found[2] and zeros is None:
@@ -131,8 +131,9 @@ def _struck_styles(package: Package) -> Iterator[bytes]:
 
 def _measure(survey: Survey, block: bytes) -> None:
     survey.filled += block.count(b"</c>")
-    # Beyond the last cell only columns past Z need a look: 26 columns of a full sheet are within the limit.
-    widest = {found[1]: found.start() for found in re.finditer(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>', block)}
+    # Beyond the last cell only new columns past Z need a look: a full sheet of 26 is within the limit.
+    wider = rb'<c r="(%b)\d+"[^>/]*>' % letters_from(max(survey.rightmost[1] + 1, 26))
+    widest = {found[1]: found.start() for found in re.finditer(wider, block)}
     for position in (block.rfind(b"</c>"), *widest.values()):
         if position >= 0:
             survey.reach(_cell_before(block, position)[0])
