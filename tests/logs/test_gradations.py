@@ -35,6 +35,15 @@ def test_limits_gravities_and_shares(tmp_path):
     assert (table.gravities.tolist(), table.shares.tolist()) == ([2.61, 2.7], [40, 60])
 
 
+@pytest.mark.parametrize("name", ["Blend sand", "Min. filler", "Upper bench", "Coarse size"])
+def test_a_stockpile_whose_name_has_a_word_for_a_limit_or_a_blend_is_never_dropped(tmp_path, name):
+    text = f"Sieve,{name},B,MoRTH min,MoRTH max\n19,100,95,90,100\n4.75,98,8,,\n0.3,9,0,2,\n"
+    with pytest.raises(InputError, match=f'cell B1: is "{name}" a stockpile'):
+        read(tmp_path, text)
+    table = read(tmp_path, text + "Gsb,2.61,2.7\n")
+    assert (table.names, table.limits[0].tolist()) == ([name, "B"], [90, 100])
+
+
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
@@ -45,6 +54,9 @@ def test_limits_gravities_and_shares(tmp_path):
         ("19,100,95\n4.75,98,8\n4.75,9,1\n0.3,5,1", "cell A4"),
         ("19,100,95\n4,98,8\n50,9,1", "out of order"),
         ("4,100,95\n8,98,8\n50,9,1", "not retained"),
+        ("0.75,100,95\n0.187,98,8\n0.0029,9,1", "give the sieves in mm"),
+        ("19,100,95\n4.75,98,8\n0.3,9,1\nBulk (dry),2.6,2.6\nBulk (SSD),2.65,2.66", "cell A6"),
+        ("19,100,95\n4.75,98,8\n0.3,9,1\nBitumen absorption,1.2,1.1", "cell A5"),
         ("19,100,95", "no table of gradations"),
     ],
 )

@@ -359,3 +359,9 @@ def test_the_summary_sheet_asks_without_options_or_folders(score, tmp_path):
 
 def test_a_failure_by_a_hair_shows_only_the_digits_that_it_needs(score):
     assert score(sets((7.99, 8, 8)))["Spec result"][0] == "fail: mean stability 7.9967 < 8 kN"
+
+
+def test_a_remark_on_rain_does_not_take_a_weak_specimen_out_of_its_set(score):
+    remarks = ["soaked by rain" if n in (2, 7) else None for n in range(12)]
+    rows = sets((8.1, 8.2, 7.0), *[(12, 12.1, 12.2)] * 3, extra=remarks)
+    assert letters(score(rows, [*HEADINGS, "Remarks"])) == "fff" + "p" * 9

@@ -17,6 +17,7 @@ _NOT_SOAKED = re.compile(r"\b(un|non)|\b(not?|sin|sem|tanpa|before)\b|\d ?(min|m
 _YES = re.compile(r"y|yes|x|si|sim|ya|true|是|(24|48) ?(h\w*|jam)?")
 _A_DAY = re.compile(r"\b(24|48) ?(h|jam)")
 _MOST_WORDS = 5
+_LEAST_SHARE = 0.2
 
 
 def soaked_rows(log: Log) -> np.ndarray:
@@ -33,13 +34,17 @@ def soaked_rows(log: Log) -> np.ndarray:
 
 def _says_soaked(column: Column) -> np.ndarray:
     is_headed, nothing = _names_soaking(column.heading), np.zeros(len(column.rows), bool)
-    if not is_headed and (column.kind != "text" or not _SOAKING.search(" ".join(column.texts).lower())):
+    if not is_headed and column.kind != "text":
         return nothing
-    is_flag = is_headed and len(set(column.texts)) <= _MOST_WORDS
-    words = {t for t in set(column.texts) if _names_soaking(t) or (is_flag and _YES.fullmatch(fold(t)))}
+    texts = set(column.texts)
+    if not is_headed and not _SOAKING.search(" ".join(texts).lower()):
+        return nothing
+    is_flag = is_headed and len(texts) <= _MOST_WORDS
+    words = {text for text in texts if _names_soaking(text) or (is_flag and _YES.fullmatch(fold(text)))}
     rows = np.array([text in words for text in column.texts])
-    # A word on one row is a remark, and on every row it describes the usual test.
-    return rows if 1 < rows.sum() < len(rows) else nothing
+    # On a few lone rows the word is a remark, and on every row it describes the usual test.
+    are_lone = not (rows[1:] & rows[:-1]).any() and rows.mean() < _LEAST_SHARE and not is_headed
+    return rows if 1 < rows.sum() < len(rows) and not are_lone else nothing
 
 
 def may_be_soaked(text: str) -> bool:
