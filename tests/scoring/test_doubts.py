@@ -365,3 +365,9 @@ def test_a_remark_on_rain_does_not_take_a_weak_specimen_out_of_its_set(score):
     remarks = ["soaked by rain" if n in (2, 7) else None for n in range(12)]
     rows = sets((8.1, 8.2, 7.0), *[(12, 12.1, 12.2)] * 3, extra=remarks)
     assert letters(score(rows, [*HEADINGS, "Remarks"])) == "fff" + "p" * 9
+
+
+def test_labels_in_the_middle_of_sets_of_several_sizes(score):
+    rows = [row[2:] for row in sets((12, 12.1, 12.2), (11, 11.1), (8.2, 7.3, 8.3))]
+    rows = [[{1: "S1", 4: "S2", 6: "S3"}.get(n), *row] for n, row in enumerate(rows)]
+    assert letters(score(rows, ["Set", *HEADINGS[2:]]))[-3:] == "nfn"

@@ -28,6 +28,7 @@ from mixsheet.tables.column import Column
 
 # What holds for this share of the sets is the log's pattern, and no chance.
 PATTERN = 0.8
+_SPARSE = 0.6
 
 
 class Grouping(NamedTuple):
@@ -51,6 +52,8 @@ def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
         yield from _cut_in_two(log, sets)
     if not column_of(log, "set") and (sets.sizes == 1).sum() > 1:
         yield from _unnamed(log, sets)
+    if (sets.sizes == 1).sum() > 1:
+        yield from _around_labels(log, sets)
 
 
 def _unexplained(log: Log) -> list[Column]:
@@ -195,6 +198,24 @@ def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
     is_long = alone & (sizes(recipe) > 1) & (sizes(recipe) % sets.usual_size == 0)
     if is_long.any() and (not sets.are_single or sizes(recipe).mean() >= 2):
         yield _together(sets, joint(recipe, chunks(recipe, sets.usual_size)), is_long, how_many)
+
+
+def _around_labels(log: Log, sets: Sets) -> Iterator[Grouping]:
+    """Where labels stand on some rows only, and not on the first of each set, a row may go either way."""
+    columns = filter(None, (column_of(log, key) for key in ("set", *SAMPLE, *RECIPE)))
+    sparse = next((column for column in columns if column.filled.mean() <= _SPARSE), None)
+    if sparse is None or not len(labelled := np.flatnonzero(sparse.filled)):
+        return
+    question = Question(
+        sparse.place,
+        "only some rows have a value, so the sets are not clear. Write it on each row, or on the first row "
+        "of each set.",
+        (Answer("--set", "set_size=1", "judge each row alone"),),
+    )
+    middles, rows = (labelled[1:] + labelled[:-1]) / 2, np.arange(len(sets.codes))
+    for borders in (middles + 0.25, middles - 0.25, labelled - 0.5, labelled + 0.5):
+        groups = np.searchsorted(borders, rows)
+        yield _together(sets, groups, (sets.sizes == 1) & (sizes(groups) <= LARGEST_SET), question)
 
 
 def _together(sets: Sets, groups: Codes, rows: np.ndarray, question: Question) -> Grouping:

@@ -235,10 +235,15 @@ def withdrawal_questions(log: Log) -> list[Question]:
     table, questions = log.table, []
     for doubt in withdrawals(log, find_sets(log)):
         rows = table.rows[doubt.rows].tolist()
-        text = f"each of these {doubt.what}: {rows_named([row + 1 for row in rows])}. Do they count?"
+        named, them = rows_named([row + 1 for row in rows]), "them" if len(rows) > 1 else "it"
+        text = (
+            f"each of {named} {doubt.what}. Do they count?"
+            if rows[1:]
+            else f"{named} {doubt.what}. Does it count?"
+        )
         answers = (
-            row_answer(table.grid, rows, SKIP, "leave them out"),
-            row_answer(table.grid, rows, USE, "use them"),
+            row_answer(table.grid, rows, SKIP, f"leave {them} out"),
+            row_answer(table.grid, rows, USE, f"use {them}"),
         )
         samples = np.array(doubt.column.texts)[doubt.rows][:3].tolist() if doubt.column else []
         questions.append(Question(table.name, text, answers, tuple(dict.fromkeys(samples))))

@@ -142,7 +142,7 @@ class Check:
         limit = self._told(bound)
         return join(
             f"{self.name} " if self.mean is None else f"mean {self.name} ",
-            shown_beside(self._shown, self.shown_decimals, limit),
+            shown_beside(self._shown, self.shown_decimals, limit, self.shown_decimals + 2),
             f" {sign} ",
             limit,
             f" {self.unit}" if self.unit else "",
