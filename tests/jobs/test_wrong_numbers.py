@@ -9,6 +9,7 @@ import mixsheet
 from mixsheet import Choices, InputError
 from mixsheet.models.model import Model
 from mixsheet.training import methods
+from support.logs import write_rows
 
 STABILITY, KGF = "Stability (kN)", 101.972
 
@@ -68,6 +69,38 @@ def test_a_new_job_mix_with_a_tested_gsb_gets_no_number():
     assert model.status({"Pb (%)": 5, "Gsb": 2.66})[0] == "in range; only for the tested job mixes"
 
 
+@pytest.mark.parametrize("route", ["caption", "set", "inputs"])
+def test_one_gsb_is_a_condition_however_it_was_given(route, tmp_path):
+    log = register({"A": (2.6, 12)})
+    bare = log.drop(columns="Gsb")
+    rows = [["Gsb:", 2.6], [], list(bare), *bare.to_numpy().tolist()]
+    model = {
+        "caption": lambda: train(write_rows(tmp_path / "log.xlsx", rows)),
+        "set": lambda: train(bare, constants={"Gsb": 2.6}),
+        "inputs": lambda: train(log, inputs="Pb"),
+    }[route]()
+    assert model.predict({"Pb (%)": 5, "Gsb": [2.6, 2.8]}) == pytest.approx(
+        [12, np.nan], abs=0.3, nan_ok=True
+    )
+
+
+def test_an_adapted_model_is_not_for_the_old_aggregates():
+    model = mixsheet.train(register({"D": (2.66, 9)}, sets=3), adapt=train(register(UNLIKE)))
+    assert model.predict({"Pb (%)": 5, "Gsb": [2.66, 2.6]}) == pytest.approx(
+        [9, np.nan], abs=0.4, nan_ok=True
+    )
+    assert "Gsb" not in model.formula
+
+
+def test_a_number_that_cannot_be_read_is_not_taken_for_a_blank():
+    log = dosed(np.arange(31))
+    log.loc[::4, "RAP"] = np.nan
+    model = train(log, "Force")
+    assert "typical value" in model.status({"RAP": "n/a"})[0]
+    with pytest.raises(InputError, match='"25,5"'):
+        model.predict({"RAP": ["n/a", "25,5"]})
+
+
 def test_score_predicts_no_mix_that_has_no_results():
     waiting = register({"B": (2.66, np.nan), "D": (2.66, np.nan)}, sets=1).assign(**{"Pb (%)": 5.0})
     scored = mixsheet.score(pd.concat([register(UNLIKE), waiting], ignore_index=True))
@@ -113,7 +146,7 @@ def test_adapting_asks_about_a_slip_too():
 
 
 def dosed(doses, scale=1.0):
-    doses = np.resize(doses, 40)
+    doses = np.resize(doses, 40).astype(float)
     return pd.DataFrame({"RAP": doses, "Force": scale * (10 + 0.2 * doses + np.sin(np.arange(40)) / 10)})
 
 

@@ -159,6 +159,12 @@ def test_levels_ignore_case_and_spaces():
     assert samples.matrix[:5].tolist() == [[0, 1, 0], [0, 1, 0], [1, 0, 0], [1, 0, 0], [0, 0, 1]]
 
 
+def test_a_stray_full_stop_or_accent_makes_no_new_level():
+    fillers = ["Lime.", "Lime", "Lime", "Cément", "Cement", "Cement", "1.5", "15"] * 3
+    samples = selection(pd.DataFrame({"Filler": fillers, "y": np.arange(24.0)}), "y").samples
+    assert samples.inputs[0].levels == ("1.5", "15", "Cement", "Lime")
+
+
 def test_two_inputs_with_one_heading_are_refused():
     table = pd.DataFrame(np.random.default_rng(0).random((20, 3)), columns=["dose", "dose", "y"])
     with pytest.raises(InputError, match="same heading"):

@@ -13,7 +13,7 @@ def test_rows_that_are_struck_through_or_void_are_not_learned_unasked(tmp_path):
         sheet.write("E3", 30, book.add_format({"font_strikeout": True}))
 
     path = write_rows(tmp_path / "log.xlsx", [list(log), *log.to_numpy().tolist()], strike)
-    with pytest.raises(InputError, match=r"(?s)struck through: row 3.*rows 30–31") as asked:
+    with pytest.raises(InputError, match=r"(?s)row 3 is struck through.*rows 30–31") as asked:
         mixsheet.train(path, "stability")
     choices = Choices()
     for question in asked.value.questions:

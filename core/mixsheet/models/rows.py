@@ -56,7 +56,16 @@ def _input(item: Input, data: Any, headings: Sequence[Any]) -> NDArray[Any]:
     cells = data[found[0]]
     if item.levels:
         return _texts(cells)
+    if item.fill is not None:
+        _refuse_unread(item, cells)
     return as_numbers(cells) if named else _in_unit(found[0], cells, item.unit)
+
+
+def _refuse_unread(item: Input, cells: Any) -> None:
+    """A blank in this input stands for a typical value, which must not replace "160 C" or "4,8"."""
+    for text in _texts(cells)[np.isnan(as_numbers(cells))]:
+        if any(map(str.isdigit, text)):
+            raise InputError(f'"{item.name}" holds "{text}". Give a plain number, or leave it blank.')
 
 
 def _fixed(item: Input, data: Any, headings: Sequence[Any]) -> Columns:

@@ -37,6 +37,9 @@ class Naming:
                     f"{_initials(words)}_{place}",
                 ]
                 self._name((item.name, level_key(level)), wanted, f'1 if {heading} is "{level}", else 0')
+            if item.unit == "fraction":
+                heading += ", as a fraction: 0.05 for 5 %"
+                self._meanings |= {item.name: heading} if _is_short(item.name) else {}
             if not item.levels and not _is_short(item.name):
                 wanted = [item.quantity or "", "_".join(words), *words[:1], _initials(words)]
                 self._name((item.name, None), wanted, heading)

@@ -41,8 +41,10 @@ def held_inputs(base: Model, variables: tuple[Variable, ...], source: str) -> He
     held: dict[str, float | str] = {}
     for item, variable in zip(base.inputs, variables, strict=True):
         if evaluate(item.inside, {item.name: variable.values}).all():
-            continue
-        if np.ptp(variable.numbers) == 0:
+            # An input with gaps tells the old materials apart, and the new level is not for the others.
+            if item.gaps and np.ptp(variable.values) == 0:
+                held[item.name] = variable.values[0].item()
+        elif np.ptp(variable.numbers) == 0:
             ends = np.ravel(item.spans)
             nearest = (
                 item.levels[0] if item.levels else ends[np.abs(ends - variable.values[0]).argmin()].item()
@@ -78,7 +80,7 @@ def adapt(
     errors, spread = base.validation.as_fitted, _spread(base, held, samples)
     # An SVR has no room for further terms.
     free = (
-        [item for item in inputs if not item.levels and item.high > item.low]
+        [item for item in inputs if not item.levels and np.ptp(samples.columns[item.name])]
         if isinstance(base.body, Expr)
         else []
     )
@@ -182,8 +184,14 @@ def _with_held(body: Body, base: Model, held: Held) -> Body:
             return const(level_key(str(held[name])) == node.args[0].value)
         return const(float(held[node.value])) if node.op == "var" and node.value in held else None
 
+    def worked_out(node: Expr, _: object) -> Expr | None:
+        value = (
+            float(evaluate(node, {})) if node.args and node.op != "level" and not node.variables else np.nan
+        )
+        return const(significant(value, 8)) if np.isfinite(value) else None
+
     if isinstance(body, Expr):
-        return rebuilt(body, constant)
+        return rebuilt(rebuilt(body, constant), worked_out)
     earlier = dict(map(tuple, body.get("held", ())))
     places = (place for place in range(len(body["scales"])) if place not in earlier)
     features = (rebuilt(feature, constant) for feature in features_of(base.inputs).values())

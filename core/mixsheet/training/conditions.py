@@ -34,6 +34,15 @@ def one_value(variable: Variable) -> TrainedInput:
     return TrainedInput(variable.name, low, high, unit=variable.unit, quantity=variable.quantity)
 
 
+def stated_once(log: Log) -> list[Variable]:
+    """Return the aggregate's gravity and the job mix, where they stand above the table or were set."""
+    return [
+        Variable(key, item.values, item.unit, key)
+        for key, item in log.fields.items()
+        if key in ("Gsb", "Gse", "mix") and item.column not in log.table.columns and not log.table.find(key)
+    ]
+
+
 def job_mix_column(log: Log, roles: Roles, rows: Codes) -> Column | None:
     """Return the column of mixes if, in these rows, it names a few job mixes and not sets of replicates."""
     column = log.fields["mix"].column if "mix" in log.fields else None

@@ -9,12 +9,13 @@ from mixsheet.expressions.tree import Expr
 from mixsheet.learning.intervals import FEWEST_GROUPS
 from mixsheet.learning.kernels import ROW_LIMIT
 from mixsheet.learning.metrics import Floats
+from mixsheet.logs.log import Log
 from mixsheet.models.model import SUPPORT_VECTOR_WARNING, Model
 from mixsheet.models.predictor import amount
 from mixsheet.models.training import Contender, Part
 from mixsheet.training.contest import Contest
 from mixsheet.training.methods import REFERENCES, formula_size
-from mixsheet.wording import figure
+from mixsheet.wording import figure, listed
 
 ROWS_AN_INPUT = 5
 LONGEST_SHOWN = 150
@@ -60,7 +61,7 @@ def verdict(model: Model) -> str:
         )
     if material:
         sentences.append(
-            f'On a new material (a "{material.column}" other than the {material.count} tested) the error is '
+            f'On a new material (another "{material.column}"; {material.count} were tested) the error is '
             f"{error_text(model, material.rmse)}, and the mean's is {error_text(model, material.mean_rmse)}."
         )
     return " ".join(sentences)
@@ -70,6 +71,25 @@ def formula_line(model: Model) -> Iterator[str]:
     """The formula and its legend, if it is worth using and short enough to read."""
     if model.beats_mean and isinstance(model.body, Expr) and formula_size(model.body) <= LONGEST_SHOWN:
         yield from model.formula.split("\n")
+
+
+def reading_notes(log: Log, model: Model) -> Iterator[str]:
+    """What was assumed of the columns, and the conditions that the rows put on the model."""
+    used = {model.target, *(item.name for item in model.inputs)}
+    is_asphalt = bool(model.unit) or any(item.unit for item in model.inputs)
+    for item in log.fields.values():
+        if item.column and item.column.heading in used and item.assumed and is_asphalt:
+            yield f'Assumed for "{item.column.heading}": {item.assumed}.'
+    if model.unit and model.quantity == "stability_uncorrected":
+        yield (f'The model predicts "{model.target}" as it is written, with no correction for specimen size.')
+    if model.scope:
+        yield f"All the specimens are {model.predictor.scope_text}, so the model is only for such specimens."
+    if names := [f'"{item.name}"' for item in model.fixed if item.quantity != "mix"]:
+        yield f"All rows have the same {', '.join(names)}. A row with another value gets no prediction."
+    if mixes := [name for item in model.fixed if item.quantity == "mix" for name in item.levels]:
+        yield f"The model is for these job mixes: {listed(mixes, ', ')}. Another gets no prediction."
+    if means := len(log.table.mean_rows):
+        yield f"Rows that hold the mean of other rows were left out: {means:,}."
 
 
 def notes(model: Model, comparison: Sequence[Contender], outcome: Contest) -> Iterator[str]:

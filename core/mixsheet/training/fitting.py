@@ -1,6 +1,5 @@
 """From the chosen rows and inputs to a model, with the record of how it was found."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -26,7 +25,6 @@ from mixsheet.training.materials import Materials
 from mixsheet.training.methods import FITTERS, QUICK_FITTERS, REFERENCES, Candidate, FitOptions
 from mixsheet.training.scale import on_logarithms, prefers_logarithms
 from mixsheet.training.target import scope
-from mixsheet.wording import listed
 
 # Of the time limit and of the progress bar, for each test after the contest.
 _RETEST_SHARE = 0.15
@@ -162,7 +160,12 @@ def _with_training(model: Model, log: Log, selection: Selection, outcome: Contes
     samples = on_logarithms(selection.samples) if model.logarithmic else selection.samples
     methods, held_out = comparison(samples, outcome), outcome.held_out[outcome.chosen]
     wild = findings.wild_miss(held_out - samples.measured, partial(_row_name, log.table, selection.samples))
-    notes = [*_reading_notes(log, model), *selection.notes, *wild, *findings.notes(model, methods, outcome)]
+    notes = [
+        *findings.reading_notes(log, model),
+        *selection.notes,
+        *wild,
+        *findings.notes(model, methods, outcome),
+    ]
     is_searched = model.method != "mean" and not model.is_adapted
     unseen = np.flatnonzero(np.isfinite(held_out))
     training = Training(
@@ -186,21 +189,3 @@ def _row_name(table: Table, samples: Samples, place: int) -> str:
     """Return where a sample stands in the user's own file."""
     row, column = int(samples.rows[place]), table.find(samples.target.name)
     return column.where(row) if column and table.grid.origin else f"Row {table.rows[row] + 1}"
-
-
-def _reading_notes(log: Log, model: Model) -> Iterator[str]:
-    used = {model.target, *(item.name for item in model.inputs)}
-    is_asphalt = bool(model.unit) or any(item.unit for item in model.inputs)
-    for item in log.fields.values():
-        if item.column and item.column.heading in used and item.assumed and is_asphalt:
-            yield f'Assumed for "{item.column.heading}": {item.assumed}.'
-    if model.unit and model.quantity == "stability_uncorrected":
-        yield (f'The model predicts "{model.target}" as it is written, with no correction for specimen size.')
-    if model.scope:
-        yield f"All the specimens are {model.predictor.scope_text}, so the model is only for such specimens."
-    if names := [f'"{item.name}"' for item in model.fixed if item.quantity != "mix"]:
-        yield f"All rows have the same {', '.join(names)}. A row with another value gets no prediction."
-    if mixes := [name for item in model.fixed if item.quantity == "mix" for name in item.levels]:
-        yield f"The model is for these job mixes: {listed(mixes, ', ')}. Another gets no prediction."
-    if means := len(log.table.mean_rows):
-        yield f"Rows that hold the mean of other rows were left out: {means:,}."

@@ -1,13 +1,15 @@
 """From a table to the rows and inputs that a model learns from, with a reason for all that is left out."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixsheet.errors import InputError
-from mixsheet.learning.folds import Codes, count_groups, group_codes
+from mixsheet.learning.folds import Codes, group_codes
 from mixsheet.learning.intervals import FEWEST_GROUPS
 from mixsheet.learning.metrics import Floats
 from mixsheet.learning.replicates import LARGEST_SET, by_recipe
@@ -20,6 +22,7 @@ from mixsheet.models.identities import VOLUMETRICS
 from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
 from mixsheet.models.trained_input import TrainedInput
 from mixsheet.tables.column import Column
+from mixsheet.training import row_notes
 from mixsheet.training.conditions import (
     MOST_LEVELS,
     can_be_checked,
@@ -27,16 +30,15 @@ from mixsheet.training.conditions import (
     job_mix_column,
     mixes_in,
     one_value,
+    stated_once,
 )
 from mixsheet.training.materials import Materials, find_materials
 from mixsheet.training.suspects import neighbouring_sets, suspected_results
-from mixsheet.wording import listed
+from mixsheet.wording import fold
 
 Mask = NDArray[np.bool_]
 
 _OF_DRY_SPECIMENS = ("stability", "stability_uncorrected", "flow", "marshall_quotient")
-NOT_GIVEN = "not given"
-_NAMED_RUNS, _NAMED_IN_POOL = 30, 8
 _NEARLY_ALL = 0.98
 _UNVARYING = "the same in every row"
 
@@ -127,26 +129,25 @@ def select(
         labels = _labels(group)[places]
         groups, replicates = group_codes(labels), group_codes(np.column_stack([labels, groups]))
     unvarying = [
-        known[c].take(places)
-        for c in known
-        if reasons[c] == _UNVARYING and not inputs and can_be_checked(c, log, roles)
+        known[c].take(places) for c in known if reasons[c] == _UNVARYING and can_be_checked(c, log, roles)
     ]
-    fixed = [one_value(variable) for variable in unvarying[: MOST_FEATURES - 1] if variable.given.any()]
+    unvarying = [*stated_once(log), *unvarying][: MOST_FEATURES - 1]
+    fixed = [one_value(variable) for variable in unvarying if variable.given.any()]
     mix = None if mix in (*known, group, target) or not len(places) else mix
     fixed += [item for item in ([mixes_in(mix, places)] if mix else []) if item.levels]
     samples = Samples(tuple(chosen.values()), measured.take(places), groups, places, replicates)
-    lost = _rows_left_out({target: tested, **usable, **grouped}, wanted)
+    lost = row_notes.rows_left_out({target: tested, **usable, **grouped}, wanted)
     return Selection(
         samples=samples,
         columns={column.heading: column for column in chosen},
         fixed=tuple(fixed),
         left_out={column.heading: reason for column, reason in reasons.items() if reason},
-        grouping=_grouping(groups, group),
+        grouping=row_notes.grouping(groups, group),
         notes=(
-            *_shared_note(shared, target),
-            *_soaked_note(soaked),
+            *row_notes.merged(shared, target),
+            *row_notes.soaked(soaked),
             *lost,
-            *_filled_note(chosen, known, places),
+            *row_notes.filled(chosen, known, places),
         ),
         suspects={} if inputs else _suspects(chosen, samples, target, roles),
         materials=_materials(chosen, samples, log, roles, mix) if rows is None else None,
@@ -172,19 +173,6 @@ def _averaged(variable: Variable, shared: Codes | None) -> Variable:
     return replace(variable, values=first + (offsets / np.where(counts, counts, np.nan))[shared])
 
 
-def _shared_note(shared: Codes | None, target: Column) -> Iterator[str]:
-    if shared is not None:
-        yield (
-            f'A merged cell of "{target.heading}" counts as one result, with the mean of its rows as inputs. '
-            f"The {len(shared):,} rows give {len(np.unique(shared)):,} results."
-        )
-
-
-def _soaked_note(soaked: Mask) -> Iterator[str]:
-    if soaked.any():
-        yield f"Soaked specimens were left out: {soaked.sum():,}."
-
-
 def _with_gaps_filled(
     variables: dict[Column, Variable], tested: Mask, least_complete: float
 ) -> dict[Column, Variable]:
@@ -197,26 +185,11 @@ def _with_gaps_filled(
             break
         least_complete = _NEARLY_ALL
         if len(given := variable.values[tested & is_usable(variable)]):
-            fill = NOT_GIVEN if variable.is_text else float(np.quantile(given, 0.5, method="lower"))
+            fill = row_notes.NOT_GIVEN if variable.is_text else float(np.quantile(given, 0.5, method="lower"))
             values = variable.values.copy()
             values[~variable.given] = fill
             filled[column] = replace(variable, values=values, fill=fill)
     return filled
-
-
-def _filled_note(
-    chosen: dict[Column, Variable], known: dict[Column, Variable], places: Codes
-) -> Iterator[str]:
-    counts = [
-        f"{column.heading} ({(~known[column].given[places]).sum():,})"
-        for column, variable in chosen.items()
-        if variable.fill is not None
-    ]
-    if counts:
-        yield (
-            f"These inputs have many blanks: {listed(counts, ', ', 30)}. A blank number is read as the "
-            f'median of its column, and a blank text as "{NOT_GIVEN}".'
-        )
 
 
 def _suspects(
@@ -266,10 +239,19 @@ def _materials(
 def _variable(column: Column, roles: Roles) -> Variable:
     read = roles.fields.get(column)
     if (column.kind == "text" or (read and read.key == "mix")) and not (read and read.quantity.is_numeric):
-        return Variable(column.heading, np.array(column.texts, object), quantity=read.key if read else None)
+        return Variable(column.heading, _one_spelling(column.texts), quantity=read.key if read else None)
     if read and read.quantity.is_numeric:
         return Variable(column.heading, column.numbers, read.unit, read.key)
     return Variable(column.heading, column.numbers)
+
+
+def _one_spelling(texts: Sequence[str]) -> NDArray[Any]:
+    """Return the texts in their commonest spelling, where they differ only by accents or a last full stop."""
+    keys = {text: fold(text).rstrip(".") for text, _ in Counter(texts).most_common()}
+    usual = {key: text for text, key in reversed(keys.items())}
+    if len(usual) < len(keys):
+        texts = list(map({text: usual[key] for text, key in keys.items()}.__getitem__, texts))
+    return np.array(texts, object)
 
 
 def is_usable(variable: Variable) -> Mask:
@@ -330,35 +312,3 @@ def _replicates(
         batches=[_labels(c)[places] for c in reasons if roles.key(c) in BATCHES],
         days=(_labels(column)[places] for column in reasons if reasons[column] == DATE),
     )
-
-
-def _grouping(groups: Codes, group: Column | None) -> str:
-    count = count_groups(groups)
-    if not group and count == len(groups):
-        return "No replicates were found. If there are any, name the column that marks them with --group."
-    kind = f'the same "{group.heading}"' if group else "the same recipe"
-    return f"Rows with {kind} form {count:,} groups. A group is never split between fitting and testing."
-
-
-def _rows_left_out(usable: dict[Column, Mask], remaining: Mask) -> Iterator[str]:
-    """Each row is counted once, under the first column that fails it."""
-    for column, mask in usable.items():
-        lost, remaining = np.flatnonzero(remaining & ~mask), remaining & mask
-        if len(lost):
-            are_apart = (np.diff(column.rows[lost]) > 1) | bool(column.grid.origin)
-            runs = np.split(lost, np.flatnonzero(are_apart) + 1)
-            most, separator = (_NAMED_IN_POOL, "; ") if column.grid.origin else (_NAMED_RUNS, ", ")
-            cells = separator.join(_cells(column, int(run[0]), int(run[-1])) for run in runs[:most])
-            if unnamed := sum(map(len, runs[most:])):
-                cells += f" and {unnamed:,} more"
-            rows = "1 row was" if len(lost) == 1 else f"{len(lost):,} rows were"
-            yield f'{rows} left out, where "{column.heading}" is missing or impossible: {cells}.'
-
-
-def _cells(column: Column, first: int, last: int) -> str:
-    if column.grid.origin:  # A pooled table, whose own addresses are in no file.
-        return column.where(first)
-    start, end = (f"{column.letter}{column.rows[i] + 1}" for i in (first, last))
-    if first < last:
-        return f"{start}, {end}" if last == first + 1 else f"{start}:{end}"
-    return f'{start} ("{column.texts[first][:20]}")' if column.texts[first] else start

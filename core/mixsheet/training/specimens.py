@@ -53,7 +53,7 @@ def select_specimens(log: Log, target: Target, base: Model) -> tuple[Selection, 
         samples=Samples(kept, measured.take(rows), groups, rows),
         columns={},
         fixed=tuple(fixed),
-        left_out=dict.fromkeys(held, "new to the model, and the same in every row"),
+        left_out=dict.fromkeys(held, "it marks the new material"),
         grouping=f"The specimens have {counted(int(groups.max()) + 1, 'different recipe')}.",
         notes=(*target.notes, *([lost] if len(rows) < len(table) else [])),
     )
