@@ -279,6 +279,7 @@ def test_an_untouched_workbook_has_no_findings_in_any_spelling(sent, edited, lib
             ("hidden", "", "conditional formats"),
         ),
         ("sharedStrings", r'"version":1,"names"', '"version":1, "names"', ("record altered", "Seal", "")),
+        ("workbook", "<workbookPr", '<workbookPr date1904="1"', ("shown value is wrong", "", "dates")),
         ("workbook", r'name="Seal"', 'name="Other"', ("record altered", "Seal", "")),
         ("workbook", r'name="Verification"', 'name="Other"', ("sheet missing", "Verification", "")),
     ],

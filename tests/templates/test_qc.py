@@ -620,6 +620,7 @@ def test_the_period_report_adds_up_lots_and_tonnes(workbook):
     typed.rows["lot"][0]["agreed"] = 80
     earlier = {"earlier_accepted_lots": 5, "earlier_accepted_tonnes": 6000, "earlier_accepted_paid": 6100}
     workbook.fill(typed, **earlier, view_period_from=START + dt.timedelta(1))
+    assert workbook.line("Period report", "L3")[-3:] == [0, "rejected", 0]
     assert workbook.line("Period report", "Accepted") == [1, 1100, 1100, 7, 8100, 8000]
     assert workbook.line("Period report", "Not yet decided") == [1, 1300, 1, 1300]
     assert workbook.line("Period report", "All lots") == [3, 3600, 1100, 9, 10600, 8000]

@@ -55,6 +55,14 @@ def test_a_workbook_that_has_lost_a_term_is_refused(filled, tmp_path):
         read_records(tmp_path / "altered.xlsx")
 
 
+def test_a_copy_without_its_names_is_not_scored_as_an_ordinary_log(filled, tmp_path):
+    book = openpyxl.load_workbook(filled, data_only=True)
+    book.defined_names.clear()
+    book.save(tmp_path / "values.xlsx")
+    with pytest.raises(InputError, match="has lost its defined names"):
+        mixsheet.score(tmp_path / "values.xlsx", spec="ms2-heavy", model="none")
+
+
 def test_a_limit_typed_over_on_the_hidden_lists_is_not_believed(filled, tmp_path):
     book = openpyxl.load_workbook(filled)
     for row in book["Lists"].iter_rows():

@@ -1,10 +1,10 @@
 """What was typed in the input cells: limits that were changed, and inputs that are formulas."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from mixsheet.checking.findings import CheckReport, Finding, shown, stretches
-from mixsheet.checking.record import OriginalSheet, Record, Returned
+from mixsheet.checking.record import OriginalSheet, Record
 from mixsheet.checking.saved import SavedSheet, same
 from mixsheet.templates.marks import LIMIT_MARK
 from mixsheet.wording import listed
@@ -19,11 +19,11 @@ def _limits(original: OriginalSheet) -> list[Place]:
     return [place for role, box in original.inputs if role in ("limit", "override") for place in box.cells()]
 
 
-def are_terms_agreed(record: Record, earlier: Returned | None) -> bool | None:
+def are_terms_agreed(record: Record, earlier: Mapping[str, SavedSheet]) -> bool | None:
     """Return whether a QC workbook had a job mix when it was made or sent. None for any other template."""
     if not (target := record.target(f"{LIMIT_MARK}mix_mix")):
         return None
-    sheet = (earlier and earlier.sheet(target[0])) or record.sheets[target[0]]
+    sheet = earlier.get(target[0]) or record.sheets[target[0]]
     return any(place in sheet.values for place in target[1].cells())
 
 

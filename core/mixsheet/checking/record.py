@@ -87,6 +87,13 @@ class Returned:
             self._sheets[name] = SavedSheet(self.package, name)
         return self._sheets.get(name)
 
+    def inputs(self, original: OriginalSheet) -> SavedSheet | None:
+        """Return only the columns of a sheet that have inputs, which is all that an earlier copy is for."""
+        columns = {column for _, box in original.inputs for column in range(box.left, box.right + 1)}
+        return (
+            SavedSheet(self.package, original.name, columns) if original.name in self.package.sheets else None
+        )
+
     @property
     def is_template(self) -> bool:
         marked = any(name.name.lower().startswith(_TEMPLATE_MARKS) for name in self.package.defined_names)

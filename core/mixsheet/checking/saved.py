@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mixsheet.checking.findings import Stored, shown
 from mixsheet.xlsx.addresses import Box, Place
@@ -20,9 +20,9 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 class SavedSheet:
     """What a reader finds on a sheet. `values` holds the cells that show something, and errors as text."""
 
-    def __init__(self, package: Package, sheet: str) -> None:
+    def __init__(self, package: Package, sheet: str, columns: Collection[int] | None = None) -> None:
         xml = SheetXml(package, sheet)
-        cells, frame = SheetCells(xml), xml.frame()
+        cells, frame = SheetCells(xml, columns), xml.frame()
         self.name, self.formulas, self.tags = sheet, cells.formulas, cells.tags
         self.values: dict[Place, float | str] = {
             place: ERROR_TEXTS.get(value, value) for place, value in cells.values.items() if value != ""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mixsheet.checking.findings import CheckReport, Finding, VerdictChange
 from mixsheet.checking.record import Record, Returned
-from mixsheet.checking.saved import same_shown
+from mixsheet.checking.saved import SavedSheet, same_shown
 from mixsheet.marshall.verdict import FAIL, PASS
 from mixsheet.templates.labels import label, words
 from mixsheet.xlsx.addresses import address
@@ -31,9 +31,10 @@ def compare_verdicts(
     if not (target := record.target("qc_lot_verdict")):
         return
     sheet = target[0]
-    before = earlier.sheet(sheet)
-    old = _lots(record, earlier, None if before and before.has_results else Calculation(earlier.path))
-    new, findings = _lots(record, book, calculation), []
+    old = _lots(record, earlier, None)
+    if old is None:
+        old = _lots(record, earlier, Calculation(earlier.package)) or {}
+    new, findings = _lots(record, book, calculation) or {}, []
     for key, lot in old.items():
         current = new.get(key, _Lot("", "", "no such lot"))
         was, now = lot.verdict, current.verdict
@@ -49,13 +50,16 @@ def compare_verdicts(
     report.findings[:0] = findings
 
 
-def _lots(record: Record, book: Returned, calculation: Calculation | None) -> dict[Hashable, _Lot]:
-    """Return the lots as calculated, or else as saved."""
+def _lots(record: Record, book: Returned, calculation: Calculation | None) -> dict[Hashable, _Lot] | None:
+    """Return the lots as calculated, or else as saved. None if they were saved without values."""
     targets = {key: target for key in _COLUMNS if (target := record.target(f"qc_lot_{key}"))}
     sheet, box = targets["verdict"]
-    saved = book.sheet(sheet)
-    if not saved or not (calculation or saved.has_results):
-        return {}
+    columns = () if calculation else [own.left for _, own in targets.values()]
+    if sheet not in book.package.sheets:
+        return None
+    saved = SavedSheet(book.package, sheet, columns)
+    if not (calculation or saved.has_results):
+        return None
     found: dict[Hashable, _Lot] = {}
     last = box.bottom if calculation else max(row for row, _ in saved.values)
     for row in range(box.top, last + 1):

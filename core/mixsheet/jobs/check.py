@@ -1,6 +1,6 @@
 """`mixsheet check`: what was altered in a template that has come back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from mixsheet.checking import appearance, history, inputs, structure
@@ -8,11 +8,13 @@ from mixsheet.checking.findings import OF_LAYOUT, CheckReport, Finding
 from mixsheet.checking.naming import Namer
 from mixsheet.checking.record import Record, Returned
 from mixsheet.checking.repeats import repeated_results
+from mixsheet.checking.saved import SavedSheet
 from mixsheet.checking.verdicts import compare_verdicts
 from mixsheet.errors import InputError
 from mixsheet.files import atomic_write, check_output, check_workbook_name, is_same_file
 from mixsheet.templates.seal import SEAL_SHEET
 from mixsheet.xlsx.calculate import Calculation
+from mixsheet.xlsx.cells import counts_from_1904
 
 
 def check(
@@ -53,9 +55,11 @@ def _compare(book: Returned, earlier: Returned | None) -> CheckReport:
         return report
     moved = structure.moved_sheets(record, book)
     report.findings += [*moved.values(), *structure.changed_names(record, book, moved)]
-    _check_cells(record, book, earlier, moved, report)
-    _check_results(record, book, earlier, moved, report)
-    calculation = _check_appearance(record, book, moved, report)
+    filled = [original for original in record.sheets.values() if original.inputs]
+    typed = {one.name: sheet for one in filled if earlier and (sheet := earlier.inputs(one))}
+    _check_cells(record, book, typed, moved, report)
+    _check_results(record, book, typed, moved, report)
+    calculation = _check_appearance(record, book, earlier, moved, report)
     if moved and book.record and book.record.digest != record.digest:
         # Another size or release differs in hundreds of its own cells, and "other template" says it all.
         report.findings = [finding for finding in report.findings if finding.kind not in OF_LAYOUT]
@@ -112,19 +116,27 @@ def _trusted_record(book: Returned, earlier: Returned | None, report: CheckRepor
 
 
 def _check_cells(
-    record: Record, book: Returned, earlier: Returned | None, moved: Collection[str], report: CheckReport
+    record: Record,
+    book: Returned,
+    earlier: Mapping[str, SavedSheet],
+    moved: Collection[str],
+    report: CheckReport,
 ) -> None:
     agreed = inputs.are_terms_agreed(record, earlier)
     for name, original in record.sheets.items():
         if name not in moved and (saved := book.sheet(name)):
             report.findings += structure.changed_cells(original, saved, moved)
             if original.inputs:
-                inputs.check_limits(original, saved, earlier.sheet(name) if earlier else None, report, agreed)
+                inputs.check_limits(original, saved, earlier.get(name), report, agreed)
                 inputs.check_computed_inputs(original, saved, report)
 
 
 def _check_results(
-    record: Record, book: Returned, earlier: Returned | None, moved: Collection[str], report: CheckReport
+    record: Record,
+    book: Returned,
+    earlier: Mapping[str, SavedSheet],
+    moved: Collection[str],
+    report: CheckReport,
 ) -> None:
     for name, original in record.sheets.items():
         if not (original.inputs and (saved := book.sheet(name))):
@@ -134,7 +146,7 @@ def _check_results(
         tables = [tests for tests in record.tests if tests.sheet == name]
         logs = [tests for tests in tables if not tests.rows_per_set]
         # A log's rows are known by what they hold, wherever they have moved.
-        if earlier and (before := earlier.sheet(name)) and (logs or name not in moved):
+        if (before := earlier.get(name)) and (logs or name not in moved):
             report.findings += history.changed_entries(original, logs, before, saved)
             for log in logs:
                 report.notes += history.added_readings(log, before, saved)
@@ -143,7 +155,7 @@ def _check_results(
 
 
 def _check_appearance(
-    record: Record, book: Returned, moved: Collection[str], report: CheckReport
+    record: Record, book: Returned, earlier: Returned | None, moved: Collection[str], report: CheckReport
 ) -> Calculation | None:
     """Returns the workbook calculated afresh, if it can be."""
     sheets = [
@@ -151,6 +163,9 @@ def _check_appearance(
         for name, original in record.sheets.items()
         if name not in moved and (saved := book.sheet(name))
     ]
+    if counts_from_1904(book.package) != (earlier is not None and counts_from_1904(earlier.package)):
+        now = "the other date system, which moves every date by four years"
+        report.findings.append(Finding("shown value is wrong", "", "dates", "", now))
     ours = {code for original in record.sheets.values() for code in original.formats}
     formats = appearance.disguising_styles(book.package, ours)
     report.findings += appearance.disguising_rules(book.package, ours)
@@ -162,7 +177,7 @@ def _check_appearance(
     if moved:
         return None
     try:
-        calculation = Calculation(book.path)
+        calculation = Calculation(book.package)
     except InputError as error:
         if has_results and not report.findings:
             raise

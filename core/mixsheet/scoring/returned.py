@@ -17,6 +17,7 @@ from mixsheet.templates.marks import KIND_MARK
 from mixsheet.wording import listed
 
 _MOST_PRINTED = 8
+_QC_SHEETS = ("Job mixes", "Lots", "Samples", "Specimens", "Lot sheet")
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,12 @@ def _is_template(path: Path) -> bool:
     """Look for a template's mark without loading the templates, which most runs do not need."""
     try:
         with zipfile.ZipFile(path) as package, package.open("xl/workbook.xml") as workbook:
-            return f'"{KIND_MARK}"'.encode() in workbook.read(2**24)
+            names = workbook.read(2**24).decode(errors="replace")
     except Exception:
         return False  # The reader of tables says what is wrong with it.
+    if f'"{KIND_MARK}"' not in names and all(f'name="{sheet}"' in names for sheet in _QC_SHEETS):
+        raise InputError(
+            f"{path} is a copy of a QC workbook that has lost its defined names, so its terms, retests and "
+            "void tests cannot be read. Score the workbook that it was copied from, or name one --sheet."
+        )
+    return f'"{KIND_MARK}"' in names

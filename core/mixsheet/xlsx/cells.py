@@ -1,14 +1,19 @@
 """All the cells of a saved sheet, with each formula once for the cells that it was filled into."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
 from mixsheet.xlsx.addresses import Box, Place, column_index
 from mixsheet.xlsx.formula_text import CellFormula
-from mixsheet.xlsx.markup import CELL, FORMULA, attributes, decode_characters, unescape
+from mixsheet.xlsx.markup import FORMULA, attributes, decode_characters, is_true, unescape
+from mixsheet.xlsx.package import Package
 from mixsheet.xlsx.sheet_xml import SheetXml
 from mixsheet.xlsx.values import ERRORS
+
+_Parsed = tuple[dict[bytes, bytes], Any, re.Match[bytes] | None, bytes | None]
+_SHORT = 200  # Bytes. A longer cell has a formula of its own.
 
 
 class SheetCells:
@@ -21,7 +26,8 @@ class SheetCells:
         sharing: The cells whose formula is stored in another cell, and that cell.
     """
 
-    def __init__(self, xml: SheetXml | None = None) -> None:
+    def __init__(self, xml: SheetXml | None = None, columns: Collection[int] | None = None) -> None:
+        """Read the sheet, or only some `columns`. A formula that they share with another is then left out."""
         self.values: dict[Place, Any] = {}
         self.formulas: dict[Place, CellFormula] = {}
         self.tags: dict[Place, dict[bytes, bytes]] = {}
@@ -32,7 +38,7 @@ class SheetCells:
         self._attributes = cache(attributes)
         if xml:
             try:
-                self._read(xml)
+                self._read(xml, columns)
             except (ValueError, KeyError) as error:
                 raise xml.package.damaged(f"the sheet {xml.name} cannot be read") from error
 
@@ -40,39 +46,66 @@ class SheetCells:
         """Return the cells that hold a value or a formula."""
         return {place for place, value in self.values.items() if value != ""} | self.formulas.keys()
 
-    def _read(self, xml: SheetXml) -> None:
+    def _read(self, xml: SheetXml, wanted: Collection[int] | None) -> None:
         columns = cache(lambda letters: column_index(letters.decode()))
         for block in xml.blocks():
-            for letters, number, tag, content in CELL.findall(block):
-                place = int(number) - 1, columns(letters)
-                self.tags[place] = self._attributes(tag)
-                if not content:
+            # Most cells of a template are empty inputs, or share a formula and its result.
+            alike: dict[bytes, _Parsed] = {}
+            for cell in block.split(b'<c r="')[1:]:
+                name, _, rest = cell.partition(b'"')
+                letters = name.rstrip(b"0123456789")
+                column = columns(letters)
+                if wanted is not None and column not in wanted:
                     continue
-                kind = self.tags[place].get(b"t")
-                if (value := _typed(kind, xml.value(kind, content))) is not None:
+                place = int(name[len(letters) :]) - 1, column
+                is_short = len(rest) < _SHORT
+                if not (is_short and (parsed := alike.get(rest))):
+                    parsed = self._parsed(xml, rest)
+                    if is_short:
+                        alike[rest] = parsed
+                self.tags[place], value, element, index = parsed
+                if value is not None:
                     self.values[place] = value
-                if b"<f" in content and (element := FORMULA.search(content)):
+                if element:
                     self.elements[place] = element[0]
-                    self.formulas[place] = self._formula(xml.name, place, element)
+                    if index is None:
+                        self.formulas[place] = self._formula(xml.name, place, element)
+                    elif wanted is None or index in self._shared:
+                        source = self.sharing[place] = self._shared[index]
+                        self.formulas[place] = self.formulas[source]
+
+    def _parsed(self, xml: SheetXml, rest: bytes) -> _Parsed:
+        """Return from what follows an address: attributes, value, formula, and the index that it shares."""
+        tag, _, content = rest.partition(b">")
+        own = self._attributes(tag)
+        if tag.endswith(b"/"):
+            return own, None, None, None
+        kind, element = own.get(b"t"), FORMULA.search(content)
+        value = _typed(kind, xml.value(kind, content))
+        is_sharing = element and not element[2] and self._attributes(element[1]).get(b"t") == b"shared"
+        return own, value, element, self._attributes(element[1])[b"si"] if element and is_sharing else None
 
     def _formula(self, sheet: str, place: Place, element: re.Match[bytes]) -> CellFormula:
-        tag, text = self._attributes(element[1]), unescape(element[2]) if element[2] else ""
+        tag, saved = self._attributes(element[1]), element[2] or b""
         kind = tag.get(b"t")
         if kind == b"dataTable":
             inputs = b",".join(tag[key] for key in (b"r1", b"r2") if key in tag)
-            kind, text = b"array", f"TABLE({inputs.decode()})"
+            kind, saved = b"array", b"TABLE(%b)" % inputs
         if kind == b"array":
             box = Box.parse(tag[b"ref"].decode()) if b"ref" in tag else Box(*place, *place)
-            return CellFormula(text, sheet, *place, box, b"cm" in self.tags[place])
-        if kind == b"shared" and not text:
-            self.sharing[place] = self._shared[tag[b"si"]]
-            return self.formulas[self.sharing[place]]
+            return CellFormula(unescape(saved), sheet, *place, box, b"cm" in self.tags[place])
         if kind == b"shared":
             self._shared[tag[b"si"]] = place
         above = self._above.get(place[1])
-        if not (above and above.at(*place) == text):
-            above = self._above[place[1]] = CellFormula(text, sheet, *place)
+        if not (above and above.is_saved_as(saved, place[0])):
+            above = self._above[place[1]] = CellFormula(unescape(saved), sheet, *place)
         return above
+
+
+def counts_from_1904(package: Package) -> bool:
+    """Return whether a workbook has the date system of old Macs."""
+    settings = package.xml(package.workbook_part).find("{*}workbookPr")
+    return settings is not None and is_true(settings.get("date1904"))
 
 
 def _typed(kind: bytes | None, value: float | str | None) -> float | str | None:

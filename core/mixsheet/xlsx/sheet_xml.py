@@ -203,14 +203,9 @@ class SheetXml:
 
     @cached_property
     def _shared_strings(self) -> list[str]:
-        strings = []
-        for part in self.package.related(self.package.workbook_part, "sharedStrings"):
-            data = io.BytesIO(self.package.read(part))
-            for _, item in etree.iterparse(data, tag="{*}si", resolve_entities=False, recover=True):
-                runs = [*item.iterfind("{*}t"), *item.iterfind("{*}r/{*}t")]
-                strings.append("".join(run.text or "" for run in runs))
-                item.clear()
-        return strings
+        if ":strings" not in self.package.derived:
+            self.package.derived[":strings"] = list(_read_strings(self.package))
+        return self.package.derived[":strings"]
 
     def row_styles(self, row: int) -> dict[int, int]:
         """The style of each cell with content in one row."""
@@ -233,6 +228,15 @@ class SheetXml:
             ).search(block, position):
                 last, position = column_index(match[1].decode()), match.end()
         return last
+
+
+def _read_strings(package: Package) -> Iterator[str]:
+    for part in package.related(package.workbook_part, "sharedStrings"):
+        data = io.BytesIO(package.read(part))
+        for _, item in etree.iterparse(data, tag="{*}si", resolve_entities=False, recover=True):
+            runs = [*item.iterfind("{*}t"), *item.iterfind("{*}r/{*}t")]
+            yield "".join(run.text or "" for run in runs)
+            item.clear()
 
 
 def _is_irregular(block: bytes) -> bool:

@@ -2,9 +2,8 @@
 
 import datetime as dt
 import math
+import sys
 from typing import Any, TypeAlias
-
-import numpy as np
 
 Value: TypeAlias = float | str | bool | dt.date | dt.time | dt.timedelta | None
 NOT_AVAILABLE = "#N/A"
@@ -33,10 +32,10 @@ def is_error(cell: Any) -> bool:
 
 def plain(value: Any) -> Value:
     """A numpy or pandas scalar as Python's own; None for whatever stands for no value."""
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]")
-    if isinstance(value, np.generic):
-        value = value.item()
+    # There is no such scalar before numpy is imported, and `check` has no other use for it.
+    if (generic := getattr(sys.modules.get("numpy"), "generic", None)) and isinstance(value, generic):
+        is_time = value.dtype.kind in "Mm"
+        value = (value.astype(f"{value.dtype.kind}8[us]") if is_time else value).item()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or type(value).__name__ in ("NaTType", "NAType"):

@@ -19,7 +19,8 @@ from mixsheet.templates.qc.period import TOTALS
 from mixsheet.templates.qc.predictions import further_inputs, input_heading
 from mixsheet.templates.qc.records import Judged, entries_of
 from mixsheet.templates.qc.results import RESULTS, SIEVES, WAIVED
-from mixsheet.templates.qc.typed import SavedTemplate, own_specifications
+from mixsheet.templates.qc.saved_limits import own_specifications
+from mixsheet.templates.qc.typed import SavedTemplate
 from mixsheet.templates.qc.version1 import own_limits
 
 _RESULT_MARK = "mixsheet_result_"

@@ -10,7 +10,7 @@ from mixsheet.templates.formulas import all_that_hold
 from mixsheet.templates.qc.frame import Frame, result_style
 from mixsheet.templates.qc.job_mixes import specification_fact
 from mixsheet.templates.qc.ledger import MESSAGE, WORDS, Ledger, colour_outcomes, label_key
-from mixsheet.templates.qc.lots import TONNES
+from mixsheet.templates.qc.lots import PAID_TONNES, TONNES
 from mixsheet.templates.qc.pay import Pay
 from mixsheet.templates.qc.results import (
     FINES,
@@ -25,7 +25,7 @@ from mixsheet.templates.qc.results import (
     WITH_SINGLE_LIMITS,
 )
 from mixsheet.templates.qc.statistics import column_of, count_column
-from mixsheet.templates.qc.views import LABEL, NOTE, head, list_rows, picked, put, signatures, view
+from mixsheet.templates.qc.views import LABEL, NOTE, head, list_rows, parties, picked, put, signatures, view
 from mixsheet.wording import capitalised
 
 _TESTS = 7  # Side by side on a page.
@@ -88,8 +88,7 @@ class LotSheet:
 
     def _write_facts(self) -> None:
         frame, mixes, mix, lot = self._frame, self._frame.mixes, self._mix, self._lot
-        parties = [(f'{cell}<>""', cell) for key, cell in frame.contract.parties.items() if key != "notes"]
-        self._line(("Project", Formula(all_that_hold(parties, "; ")), _RIGHT, WORDS))
+        self._line(("Project", parties(frame), _RIGHT, WORDS))
         tonnes = Formula(f'IF({lot}=0,"",{frame.lots.at("laid", lot)})')
         for left, right in (
             (("Lot", self._of_lot("lot")), ("First day laid", self._of_lot("date"), theme.DATE)),
@@ -211,7 +210,7 @@ class LotSheet:
         self._line(
             ("Pay by schedule (%)", self._of_lot("pay"), 2, theme.number(2)),
             ("Pay decided (%)", self._of_lot("agreed"), 6, theme.number(2)),
-            ("Tonnes to pay", self._of_lot("paid"), _RIGHT, TONNES.but(num_format="#,##0.0")),
+            ("Tonnes to pay", self._of_lot("paid"), _RIGHT, PAID_TONNES),
         )
         self._line(
             ("Engineer's decision", self._of_lot("decision"), 2, WORDS.but(bold=True)),

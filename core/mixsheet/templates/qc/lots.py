@@ -33,6 +33,8 @@ from mixsheet.templates.seal import Tests
 
 ACCEPTED, REJECTED = DECISIONS = ("accepted", "rejected")
 TONNES = theme.NUMBER.but(num_format="#,##0")
+PAID_TONNES = TONNES.but(num_format="#,##0.0")
+OUTCOMES = (PASS, FAIL, PENDING, NOT_CHECKED)  # The column "outcome" numbers them from 1.
 _AGREED = (2, 150)
 
 
@@ -51,9 +53,8 @@ def write_lots(frame: Frame, pay: Pay) -> Tests:
     write_statistics(frame)
     _write_verdict(frame, pay, pay.write_lots())
     _write_payment(frame, pay)
-    words = (PASS, FAIL, PENDING, NOT_CHECKED)
     tally = '&", "&'.join(
-        f'COUNTIF({lots.whole("outcome")},{at})&" {word}"' for at, word in enumerate(words, 1)
+        f'COUNTIF({lots.whole("outcome")},{at})&" {word}"' for at, word in enumerate(OUTCOMES, 1)
     )
     frame.finish(lots, f'"A row for each lot. "&{tally}&"."', frozen=1, printed="paid")
     frame.tint_outside(lots, {key: key for key in RESULTS})
@@ -221,9 +222,7 @@ def _write_verdict(frame: Frame, pay: Pay, earned: str) -> None:
     ]
     passed = f'"{PASS}"&IF({caveat}="","","; {NOT_CHECKED}: "&{caveat})'
     verdict = lots.show("verdict", "Verdict", first_that_holds(branches, passed), MESSAGE, 48)
-    starts = [
-        (f'LEFT({verdict},4)="{word[:4]}"', str(at)) for at, word in enumerate((PASS, FAIL, PENDING), 1)
-    ]
+    starts = [(f'LEFT({verdict},4)="{word[:4]}"', str(at)) for at, word in enumerate(OUTCOMES[:3], 1)]
     outcome = lots.work(
         "outcome", "IFERROR({},4)".format(first_that_holds([(f'{verdict}=""', "0"), *starts], "4"))
     )
@@ -248,9 +247,7 @@ def _write_payment(frame: Frame, pay: Pay) -> None:
         (f'{usual}=""', '"type the pay"'),
     ]
     formula = first_that_holds(branches, f"{lots['laid']}*{usual}/100")
-    paid = lots.show(
-        "paid", "Tonnes to pay", formula, theme.NUMBER.but(num_format="#,##0.0", text_wrap=True), 10
-    )
+    paid = lots.show("paid", "Tonnes to pay", formula, PAID_TONNES.but(text_wrap=True), 10)
     lots.sheet.conditional_formats.append(
         ConditionalFormat(lots.box("paid"), f'AND(ISTEXT({paid}),{paid}<>"")', theme.WARNING)
     )

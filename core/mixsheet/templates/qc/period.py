@@ -1,22 +1,30 @@
 """The page that is signed for a period: its lots and tonnes, and the contract's totals."""
 
-from mixsheet.marshall.acceptance import PENDING
-from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
+from mixsheet.marshall.verdict import PASS
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import DATE_ENTRY, number_entry
 from mixsheet.sheets.layout import Box, Formula, Style, address
-from mixsheet.templates.formulas import all_that_hold
+from mixsheet.templates.formulas import first_that_holds
 from mixsheet.templates.qc.contract import Form
 from mixsheet.templates.qc.frame import Frame
 from mixsheet.templates.qc.ledger import WORDS, colour_outcomes
-from mixsheet.templates.qc.lots import ACCEPTED, DECISIONS, REJECTED, TONNES
-from mixsheet.templates.qc.views import LABEL, NOTE, head, in_period, list_rows, picked, put, signatures, view
+from mixsheet.templates.qc.lots import ACCEPTED, DECISIONS, OUTCOMES, PAID_TONNES, REJECTED, TONNES
+from mixsheet.templates.qc.views import (
+    LABEL,
+    NOTE,
+    head,
+    in_period,
+    list_rows,
+    parties,
+    picked,
+    put,
+    signatures,
+    view,
+)
 
 TOTALS = ("lots", "tonnes", "paid")
 _LISTED = 24
 _RIGHT = 7
-_WORDS = (PASS, FAIL, PENDING, NOT_CHECKED)
-_PAID = TONNES.but(num_format="#,##0.0")
 
 
 def ask_brought_forward(form: Form) -> dict[str, list[str]]:
@@ -39,8 +47,7 @@ def write_period(frame: Frame, earlier: dict[str, list[str]]) -> None:
     sheet = frame.template.sheet("Period report", [10, 16, 11, 10, 13, 10, 10, 13], pages=1)
     flow = theme.Flow(sheet, _RIGHT)
     flow.title("Period report")
-    parties = [(f'{cell}<>""', cell) for key, cell in frame.contract.parties.items() if key != "notes"]
-    put(sheet, 1, 0, _RIGHT, Formula(all_that_hold(parties, "; ")), Style())
+    put(sheet, 1, 0, _RIGHT, parties(frame), Style())
     for column, label in ((0, "Lots from"), (2, "up to"), (5, "Page")):
         put(sheet, 2, column, column, label, LABEL)
     start = view(frame, "period_from", sheet, Box(2, 1, 2, 1), DATE_ENTRY)
@@ -91,7 +98,7 @@ def _write_totals(frame: Frame, flow: theme.Flow, earlier: dict[str, list[str]])
     def line(label: str, period: list[str], contract: list[str], *, bold: bool = False) -> None:
         put(sheet, flow.row, 0, 1, label, LABEL.but(bold=bold))
         for column, formula in enumerate([*period, *contract], 2):
-            style = (_PAID if column in (4, 7) else TONNES).but(bold=bold)
+            style = (PAID_TONNES if column in (4, 7) else TONNES).but(bold=bold)
             put(sheet, flow.row, column, column, Formula(formula) if formula else None, style)
         flow.skip()
 
@@ -107,7 +114,7 @@ def _write_totals(frame: Frame, flow: theme.Flow, earlier: dict[str, list[str]])
     ]
     line("Not yet decided", [*rest[:2], ""], [*rest[3:5], ""])
     line("All lots", everything[:3], everything[3:], bold=True)
-    for number, word in enumerate(_WORDS, 1):
+    for number, word in enumerate(OUTCOMES, 1):
         line(f"Verdict: {word}", [*totals(f"{lots.whole('outcome')},{number},{listed}")[:2], ""], [""] * 3)
 
 
@@ -121,16 +128,21 @@ def _write_list(frame: Frame, flow: theme.Flow, skipped: str) -> None:
         "outcome": ("Verdict", WORDS),
         "pay": ("Pay (%)", theme.number(2)),
         "decision": ("Decision", WORDS),
-        "paid": ("Tonnes to pay", _PAID),
+        "paid": ("Tonnes to pay", PAID_TONNES),
     }
     head(flow, [(heading, 1) for heading, _ in columns.values()])
     colour_outcomes(sheet, Box(flow.row, 4, flow.row + _LISTED - 1, 4))
-    words = ",".join(f'"{word}"' for word in _WORDS)
+    words = ",".join(f'"{word}"' for word in OUTCOMES)
     for place in list_rows(frame, lots, "listed", "1", _LISTED, skipped):
         cells = {key: picked(lots, key, place) for key in columns}
         cells["outcome"] = Formula(f'IF({place}=0,"",CHOOSE({lots.at("outcome", place)},{words}))')
         agreed = lots.at("agreed", place)
-        cells["pay"] = Formula(f'IF({place}=0,"",IF(ISNUMBER({agreed}),{agreed},{lots.at("pay", place)}))')
+        pays = [
+            (f"{place}=0", '""'),
+            (f'{lots.at("decision", place)}="{REJECTED}"', "0"),
+            (f"ISNUMBER({agreed})", agreed),
+        ]
+        cells["pay"] = Formula(first_that_holds(pays, lots.at("pay", place)))
         for column, (key, (_, style)) in enumerate(columns.items()):
             put(sheet, flow.row, column, column, cells[key], style)
         flow.skip()

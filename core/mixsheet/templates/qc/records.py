@@ -19,6 +19,7 @@ from mixsheet.templates.labels import words
 from mixsheet.templates.qc.entries import KIND, Entries, Row
 from mixsheet.templates.qc.ledger import HELD, TOP
 from mixsheet.templates.qc.results import FINES, OF_SAMPLES, RESULTS, UNBOUNDED, WITH_SINGLE_LIMITS
+from mixsheet.templates.qc.saved_limits import own_specifications
 from mixsheet.templates.qc.typed import SavedTemplate, misplaced, read_entries
 from mixsheet.templates.qc.version1 import migrated
 from mixsheet.templates.qc.workbook import build, room_for
@@ -99,7 +100,10 @@ class Judged:
 
 
 def entries_of(book: SavedTemplate) -> Entries:
-    return migrated(book) if book.version == 1 else read_entries(book)
+    """Return what was typed in a workbook of either version, with its laboratory's own specifications."""
+    entries = migrated(book) if book.version == 1 else read_entries(book)
+    entries.specifications = own_specifications(book, entries.rows["mix"])
+    return entries
 
 
 def read_records(path: Path) -> Records | None:

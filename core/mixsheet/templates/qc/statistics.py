@@ -21,7 +21,6 @@ from mixsheet.templates.qc.results import (
 )
 
 _WITH_OUTLIERS = ("Va", "stability", "flow", "compaction")
-_OPTIONAL = OF_CORES  # A core may lack one of its two results.
 
 
 def members_of(frame: Frame, kind: str) -> Members:
@@ -42,7 +41,8 @@ def spans(frame: Frame, key: str) -> tuple[str, str]:
 
 def count_column(key: str) -> str:
     """Return the column of Lots that says how many results a mean is of."""
-    return f"count_{key}" if key in _OPTIONAL else f"{OF_LOTS[key].kind}_count"
+    # A core may lack one of its two results.
+    return f"count_{key}" if key in OF_CORES else f"{OF_LOTS[key].kind}_count"
 
 
 def count_of(frame: Frame, key: str) -> str:
@@ -94,7 +94,7 @@ def _write_counts(frame: Frame) -> None:
 def _write_pwl(frame: Frame, key: str) -> None:
     lots, mix = frame.lots, frame.lots["job"]
     count, (links, values) = count_of(frame, key), spans(frame, key)
-    if key in _OPTIONAL:
+    if key in OF_CORES:
         present = count_of_own(links, f'{values},">=0"')
         lots.work(f"count_{key}", f'IF({lots[key]}="",0,{present})')
     cells = {

@@ -6,8 +6,18 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.templates.labels import label, words
 from mixsheet.templates.qc.entries import Entries, Row, noted
 from mixsheet.templates.qc.ledger import TOP
-from mixsheet.templates.qc.results import KINDS, OF_CORES, OF_SAMPLES, RESULTS, SIEVES, WAIVED, WITH_PWL
-from mixsheet.templates.qc.typed import SavedTemplate, own_specifications
+from mixsheet.templates.qc.results import (
+    DUST_RATIOS,
+    KINDS,
+    OF_CORES,
+    OF_SAMPLES,
+    RESULTS,
+    SIEVES,
+    WAIVED,
+    WITH_PWL,
+)
+from mixsheet.templates.qc.saved_limits import saved_specification
+from mixsheet.templates.qc.typed import SavedTemplate
 
 # It had one sieve fewer, and its last was the dust sieve too.
 _SIEVES = {f"sieve_{number}": key for number, key in enumerate(SIEVES[1:], 1)}
@@ -26,7 +36,7 @@ def migrated(book: SavedTemplate) -> Entries:
         key: book.value(key) for key in (*same, *(f"least_pwl_{k}" for k in WITH_PWL if k != "thickness"))
     }
     entries.terms["sieves"] = [None, *book.values("sieves")]
-    for key in RESULTS.keys() - {"dust_ratio", "dust_ratio_total_binder"}:
+    for key in RESULTS.keys() - set(DUST_RATIOS):
         level = book.value(f"own_level_{key}")
         entries.terms[f"level_{key}"] = level.strip().lower() if isinstance(level, str) else level
     further = [key.removeprefix("log_") for key in book.inputs() if key.startswith("log_input_")]
@@ -71,7 +81,7 @@ def _add_job_mixes(book: SavedTemplate, entries: Entries) -> None:
         k: k for k in ("course", "contractor", "plant", "Gsb", "tolerances")
     }
     shared = {key: book.value(key) for key in ("specification", "NMAS", "design_voids")}
-    spec, sizes = book.specification(shared["specification"]), entries.terms["sieves"]
+    spec, sizes = saved_specification(book, shared["specification"]), entries.terms["sieves"]
     has_its_band = spec and spec.band and set(spec.band.limits) <= set(sizes)
     for at in range(len(book.values("mix_name"))):
         mix = {key: book.values(column)[at] for key, column in columns.items()}
@@ -94,7 +104,6 @@ def _add_job_mixes(book: SavedTemplate, entries: Entries) -> None:
         entries.rows["target"].append(targets)
         entries.rows["limit"] += [row | {"mix": mix["mix"]} for row in typed]
     entries.rows["mix"] = entries.rows["mix"] or [shared]
-    entries.specifications = own_specifications(book, entries.rows["mix"])
 
 
 def _add_tests(log: list[Row], entries: Entries) -> None:

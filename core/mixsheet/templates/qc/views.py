@@ -4,6 +4,7 @@ from mixsheet.marshall.acceptance import VOID
 from mixsheet.sheets import theme
 from mixsheet.sheets.entries import DATE_ENTRY, Entry
 from mixsheet.sheets.layout import Box, Content, Formula, Sheet, Style, absolute
+from mixsheet.templates.formulas import all_that_hold
 from mixsheet.templates.qc.cores import is_impossible
 from mixsheet.templates.qc.frame import Frame
 from mixsheet.templates.qc.ledger import HEADING, HELD, NUMBER, SMALL, TOP, WORDS, Ledger, label_key, named
@@ -84,6 +85,15 @@ def head(flow: theme.Flow, headings: list[tuple[Content, int]], height: float = 
         column += width
     flow.sheet.heights[flow.row] = height
     flow.skip()
+
+
+def parties(frame: Frame) -> Formula:
+    """Return the project, the contractor and the agency, on one line."""
+    return Formula(
+        all_that_hold(
+            [(f'{cell}<>""', cell) for key, cell in frame.contract.parties.items() if key != "notes"], "; "
+        )
+    )
 
 
 def signatures(flow: theme.Flow) -> None:
