@@ -50,7 +50,8 @@ def test_pooled_logs_keep_the_unit_that_they_share(second, unit, size):
 @pytest.mark.parametrize("mixes", [UNLIKE, {"A": (2.60, 10), "B": (2.66, 16)}], ids=["three", "two"])
 def test_gsb_does_not_stand_in_for_a_new_mix(mixes):
     model = train(register(mixes).drop(columns="Mix"))
-    assert model.predict({"Pb (%)": 5, "Gsb": [2.60, 2.657]}) == pytest.approx([10, 16], abs=0.7)
+    assert model.predict({"Pb (%)": 5, "Gsb": [2.60, 2.659]}) == pytest.approx([10, 16], abs=0.4)
+    assert np.nanmax(model.predict({"Pb (%)": 5, "Gsb": np.linspace(2.6, 2.62, 41)})) < 10.5
     assert np.isnan(model.predict({"Pb (%)": 5, "Gsb": 2.63}))
     assert model.status({"Pb (%)": 5, "Gsb": 2.63})[0].startswith("outside range: Gsb 2.63 lies between")
 

@@ -137,13 +137,13 @@ def _show(model: Model, training: Training) -> None:
 
     print(training.verdict, *formula_line(model), sep="\n")
     print(f"\nErrors of {training.samples.target.name} on unseen results ({model.validation.scheme}):")
-    print(f"  {'Method':<32}{'RMSE':>11}{'MAE':>11}{'R²':>8}{'Size':>8}")
+    print(f"  {'Method':<35}{'RMSE':>11}{'MAE':>11}{'R²':>8}{'Size':>8}")
     for item in training.comparison:
         figures = f"{figure(item.rmse):>11}{figure(item.mae):>11}{item.r_squared:>8.3f}{item.size or '':>8}"
         label = item.label + (" (to compare)" if item.size is None else "")
-        print(f"  {label:<32}{figures}{'  chosen' if item.chosen else ''}".rstrip())
+        print(f"  {label:<35}{figures}{'  chosen' if item.chosen else ''}".rstrip())
     if (scatter := model.validation.as_fitted.replicate_scatter) is not None:
-        print(f"  {'scatter between replicates':<32}{figure(scatter):>11}")
+        print(f"  {'scatter between replicates':<35}{figure(scatter):>11}")
     length = next((item.size for item in training.front if item.chosen), 0)
     shorter = [(i.size, i.held_out_rmse) for i in training.front if i.held_out_rmse and 1 < i.size < length]
     better = [item for at, item in enumerate(shorter) if all(item[1] < other[1] for other in shorter[:at])]

@@ -399,12 +399,15 @@ def assemble(
     if floor is not None:
         held_out = np.maximum(held_out, floor)
     inputs = [item.with_gaps(value, fitted.columns, float(measured.std())) for item in fitted.inputs]
+    if not carries_over:
+        error = metrics.rmse(measured, held_out)
+        inputs = [_for_tested_aggregates(item, value, fitted, error) for item in inputs]
     return Model(
         method=method,
         target=samples.target.name,
         unit=samples.target.unit,
         quantity=samples.target.quantity,
-        inputs=tuple(inputs if carries_over else (_for_tested_aggregates(item, fitted) for item in inputs)),
+        inputs=tuple(inputs),
         body=body,
         half_width=half_width(held_out - measured, samples.groups),
         spread=fit_spread(fitted.numeric, fitted.groups, seed),
@@ -419,11 +422,11 @@ def assemble(
     )
 
 
-def _for_tested_aggregates(item: TrainedInput, samples: Samples) -> TrainedInput:
+def _for_tested_aggregates(item: TrainedInput, value: Expr, samples: Samples, error: float) -> TrainedInput:
     """Refuse another aggregate: if a few were each tested often, a fit uses their gravity as their name."""
     if item.quantity not in ("Gsb", "Gse"):
         return item
-    narrowed = item.near_tested(samples.columns[item.name], 2 * SAME_VALUE)
+    narrowed = item.near_tested(value, samples.columns, error, 2 * SAME_VALUE)
     return narrowed if samples.group_count >= _SETS_AN_AGGREGATE * len(narrowed.spans) else item
 
 

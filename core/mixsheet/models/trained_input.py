@@ -17,6 +17,7 @@ from mixsheet.models.predictor import Input
 MOST_GAPS = 10
 # A number may differ from a tested one by this share, as rounding in another unit makes it.
 SAME_VALUE = 0.005
+_PROBED_ROWS, _HALVINGS = 30, 6
 
 
 @dataclass(frozen=True)
@@ -69,17 +70,34 @@ class TrainedInput(Input):
             return self
         return replace(self, low=max(self.low, spans[0][0]), high=min(self.high, spans[-1][1]), gaps=gaps)
 
-    def near_tested(self, values: Floats, least_gap: float = 0.0) -> "TrainedInput":
-        """Close the gaps between a few tested values that differ by more than the share `least_gap`."""
-        tested = np.unique(values.round(9))
+    def near_tested(
+        self, value: Expr, columns: dict[str, np.ndarray], error: float, least_gap: float = 0.0
+    ) -> "TrainedInput":
+        """Close the gaps between a few tested values that differ by more than the share `least_gap`.
+
+        Beside each value there is a little room: no more than changes the formula `value` by `error`.
+        """
+        own = columns[self.name].round(9)
+        tested = np.unique(own)
         places = np.flatnonzero(np.diff(tested) > least_gap * np.abs(tested[:-1]))
+        if len(places) + len(self.gaps) > MOST_GAPS:
+            return self
+
+        def edge(end: float, room: float) -> float:
+            rows = np.flatnonzero(own == end)[:_PROBED_ROWS]
+            near = {name: column[rows] for name, column in columns.items()}
+            usual = evaluate(value, near)
+            for step in room / 2 ** np.arange(_HALVINGS):
+                if np.abs(evaluate(value, near | {self.name: own[rows] + step}) - usual).mean() <= error:
+                    break
+            return round(float(end + step), 1 - math.floor(math.log10(abs(step))))
+
         gaps = list(self.gaps)
         for low, high in zip(tested[places].tolist(), tested[places + 1].tolist(), strict=True):
             room = min(SAME_VALUE * max(abs(low), abs(high)), (high - low) / 4)
-            if not any(low < sum(gap) / 2 < high for gap in self.gaps):
-                decimals = 1 - math.floor(math.log10(room))
-                gaps.append((round(low + room, decimals), round(high - room, decimals)))
-        return replace(self, gaps=tuple(sorted(gaps))) if len(gaps) <= MOST_GAPS else self
+            if not any(low < sum(gap) / 2 < high for gap in gaps):
+                gaps.append((edge(low, room), edge(high, -room)))
+        return replace(self, gaps=tuple(sorted(gaps)))
 
     def _within(self, gap: tuple[float, float]) -> Expr:
         return all_of(above(var(self.name), gap[0]), below(var(self.name), gap[1]))

@@ -50,7 +50,7 @@ def overview(report: TrainingReport, contents: Mapping[str, str]) -> Sheet:
 def _key_figures(report: TrainingReport, page: ReportPage) -> None:
     model, errors = report.model, report.model.validation.as_fitted
     number = _KEY_FIGURE.but(num_format=report.error_style.num_format)
-    unit = " (ln)" if model.logarithmic else f" ({model.unit})" if model.unit else ""
+    unit = " (ln)" if model.logarithmic else f" ({model.spoken_unit})" if model.spoken_unit else ""
     material, repeat = model.validation.new_material, model.validation.repeat_rmse
     second = (f"MAE{unit}", errors.mae) if repeat is None else (f"RMSE, tested combination{unit}", repeat)
     second = (f"RMSE, new material{unit}", material.rmse) if material else second
@@ -80,8 +80,8 @@ def _charts(report: TrainingReport, page: ReportPage) -> None:
 def _comparison(report: TrainingReport, page: ReportPage) -> None:
     page.section(
         "Methods compared",
-        "All were tested on the same unseen rows. An RMSE may differ from the best one by the margin through "
-        "chance alone. Size is the number of operators, inputs and numbers in the formula.",
+        "All were tested on the same unseen rows. A difference from the best RMSE that is smaller than the "
+        "margin may be chance. Size is the number of operators, inputs and numbers in the formula.",
     )
     rows, best = [], next(item for item in report.training.comparison if item.size)
     for item in report.training.comparison:

@@ -107,8 +107,8 @@ def notes(model: Model, comparison: Sequence[Contender], outcome: Contest) -> It
     yield from _choice(model, comparison, outcome)
     if (scatter := model.validation.as_fitted.replicate_scatter) is not None:
         yield (
-            f"Replicates differ from each other by {error_text(model, scatter)} (standard deviation). A "
-            "model that knows only the recipe cannot have a smaller error."
+            f"Replicates differ from each other by {error_text(model, scatter)} (standard deviation). "
+            "A smaller error needs an input that is measured on each specimen."
         )
     yield _interval(model)
     if model.validation.new_material:

@@ -146,9 +146,9 @@ def _with_material_test(
     if test.rmse < _NO_SKILL * test.mean_rmse or test.count > MOST_GAPS + 1:
         return model
     # The fit uses each figure of a material as its name, which says nothing of the values between.
-    columns = samples.columns
+    columns, value = samples.columns, body_value(model.body, model.inputs)
     inputs = (
-        item.near_tested(columns[item.name])
+        item.near_tested(value, columns, model.validation.as_fitted.rmse)
         if not item.levels and materials.settle(columns[item.name])
         else item
         for item in model.inputs
