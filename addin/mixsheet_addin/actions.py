@@ -24,13 +24,15 @@ from mixsheet.scoring.run import ScoreRun
 from mixsheet.scoring.scored import score_table
 from mixsheet.sheets.patch import placement
 from mixsheet.tables.choices import Choices
-from mixsheet.tables.read import read_grid, read_table, table_from_rows
-from mixsheet.tables.table import Table
+from mixsheet.tables.grid import grid_from_rows
+from mixsheet.tables.header import find_header
+from mixsheet.tables.read import read_grid, read_table
+from mixsheet.tables.table import Table, build_table
 from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.limits import MOST_LIVE_ROWS
 from mixsheet.xlsx.package import Package
 from mixsheet_addin.live import add_to_book
-from mixsheet_addin.open_workbook import OpenWorkbook
+from mixsheet_addin.open_workbook import OpenWorkbook, require_unprotected
 from mixsheet_addin.stored_models import library_of, store
 
 # Marks a stored model among the Score form's choices.
@@ -63,16 +65,21 @@ def _table(excel: OpenWorkbook, snapshot: Path, statements: Iterable[Statement],
     grid = read_grid(snapshot, excel.sheet_name)
     columns = range(box.left, min(box.right, max(grid.columns, default=0)) + 1)
     rows = range(box.top, min(box.bottom + 1, grid.height))
-    return table_from_rows(
-        ([grid.value(row, column) for column in columns] for row in rows),
-        grid.name.replace(str(snapshot), excel.book_name),
-        choices,
-        sheet=grid.sheet,
-        origin=(box.top, box.left),
-        our_columns=[column for column in grid.our_columns or () if column in columns],
+    name = grid.name.replace(str(snapshot), excel.book_name)
+    cells = grid_from_rows(([grid.value(row, at) for at in columns] for row in rows), name, box[:2])
+    # The sheet's other facts, such as which rows are struck through or hidden, hold for the selection too.
+    grid = replace(
+        grid,
+        name=name,
+        height=cells.height,
+        columns=cells.columns,
+        path=None,
+        package=None,
+        our_columns=frozenset(at for at in grid.our_columns or () if at in columns),
         merges=[merge for merge in grid.merges if box.holds(*merge[:2]) and box.holds(*merge[2:])],
-        percent_rows={column: grid.percent_rows[column] for column in columns if column in grid.percent_rows},
+        formulas_without_values=[],
     )
+    return build_table(grid, find_header(grid), choices, summaries=True)
 
 
 def _selected(excel: OpenWorkbook) -> Box | None:
@@ -191,8 +198,8 @@ def add_functions(request: Request, progress: Progress) -> Outcome:
     if not all(_may_store(request, model, excel) for model in models):
         return Outcome("Nothing was added.")
     named = definitions([model.predictor for model in models], book.sheet_names)
-    if named.vectors and book.api.ProtectStructure:
-        raise InputError("The workbook is protected. Unprotect it on the Review tab.")
+    if named.vectors:
+        require_unprotected(book)
     _ask_before_redefining(request, excel, named.functions)
     with _changing(excel, "Adding the functions", progress):
         if named.vectors:

@@ -1,13 +1,13 @@
 """The ribbon's commands. Each press runs `main` in a process of its own."""
 
 import pkgutil
-import traceback
 
 from mixsheet.app import forms
+from mixsheet.app.messages import own_fault
 from mixsheet.app.window import open_window
 from mixsheet.errors import InputError
 from mixsheet_addin.forms import TASKS
-from mixsheet_addin.open_workbook import Cancelled, ExcelPlace, OpenWorkbook
+from mixsheet_addin.open_workbook import ExcelPlace, OpenWorkbook
 
 # These need no form.
 DIRECT = {"insert": "mixsheet_addin.insert:insert_native", "help": "mixsheet_addin.function_help:show_help"}
@@ -20,13 +20,11 @@ def run(command: str, excel: OpenWorkbook) -> None:
     """Run one of `DIRECT`."""
     try:
         pkgutil.resolve_name(DIRECT[command])(excel)
-    except Cancelled:
-        pass
     except InputError as error:
         excel.tell(str(error), "critical")
-    except Exception:
+    except Exception as error:
         # This process has no window, so a fault would otherwise look like a button that does nothing.
-        excel.tell(f"The command failed, perhaps half way.\n\n{traceback.format_exc(limit=-3)}", "critical")
+        excel.tell(f"The command failed, perhaps half way. {own_fault(error)}", "critical")
     finally:
         excel.app.status_bar = False
 

@@ -42,7 +42,7 @@ TASKS = {
     "store": Task(
         "store",
         "Store model",
-        "Put a model file inside this workbook, so that it travels with it.",
+        "Put a model file inside this workbook, so that its cell functions need no file.",
         "Store",
         f"{_ACTIONS}:store_model",
         (Field("files", "Model", "file", types=MODELS, required=True), NAME),
@@ -53,7 +53,7 @@ TASKS = {
         "Put the cell functions into this workbook. They then work in Excel 365 or 2024 with no add-in.",
         "Add",
         f"{_ACTIONS}:add_functions",
-        (Field("model", "Also those of", "choice", choices={"": "No model"}, listed="models", types=MODELS),),
+        (Field("model", "Your model", "choice", choices={"": "No model"}, listed="models", types=MODELS),),
         catalogue=f"{_ACTIONS}:catalogue",
     ),
     "new": _on_workbook(forms.NEW, "output"),

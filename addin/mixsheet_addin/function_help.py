@@ -1,5 +1,6 @@
 """Help: a workbook that lists the cell functions."""
 
+from mixsheet import __version__
 from mixsheet.functions.registry import FUNCTIONS
 from mixsheet.sheets import theme
 from mixsheet.sheets.layout import Book, Sheet
@@ -10,7 +11,7 @@ from mixsheet_addin.open_workbook import OpenWorkbook
 def help_book() -> Book:
     sheet = Sheet("Functions", widths={0: 16, 1: 95})
     flow = theme.Flow(sheet, 1)
-    flow.title("mixsheet's cell functions")
+    flow.title(f"The cell functions of mixsheet {__version__}")
     flow.note(
         "Give cells, or whole columns for a result in each row. #N/A is no result, and MIX_STATUS says why. "
         "Arguments in square brackets may be left out."

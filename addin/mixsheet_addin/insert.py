@@ -63,7 +63,10 @@ def insert_native(excel: OpenWorkbook) -> None:
                 "its cell, and press Insert native formula."
             )
         if (vectors := converter.host.vectors).ranges:
-            excel.confirm(f"{SUPPORT_VECTOR_WARNING}\n\nPut them on the new sheet {vectors.sheet.name}?")
+            if not excel.agrees(
+                f"{SUPPORT_VECTOR_WARNING}\n\nPut them on the new sheet {vectors.sheet.name}?"
+            ):
+                return
             add_vectors(sheet, vectors)
         for box, plan in plans.items():
             _enter(sheet, box, plan)

@@ -20,10 +20,6 @@ _MOST_LINES = 30
 _SUFFIXES = {51: ".xlsx", 52: ".xlsm"}
 
 
-class Cancelled(Exception):
-    """The user closed a dialog."""
-
-
 def spare_other_excels() -> None:
     """Stop xlwings from closing other Excels.
 
@@ -32,6 +28,12 @@ def spare_other_excels() -> None:
     from xlwings import _xlwindows
 
     atexit.unregister(_xlwindows.cleanup)
+
+
+def require_unprotected(book: Any) -> None:
+    """Return only if sheets can be added to the workbook."""
+    if book.api.ProtectStructure:
+        raise InputError("The workbook is protected. Unprotect it on the Review tab.")
 
 
 class ExcelPlace(NamedTuple):
@@ -114,28 +116,18 @@ class OpenWorkbook:
         """Keep the user from typing between our reading the cells and our writing beside them."""
         self.wait_until_free()
         with self.app.properties(interactive=False, screen_updating=False, enable_events=False):
-            self.show_progress(status)
+            self.app.status_bar = f"{TITLE}: {status}"
             try:
                 yield
             finally:
                 self.app.status_bar = False
-
-    def show_progress(self, stage: str) -> None:
-        self.app.status_bar = f"{TITLE}: {stage}"
 
     def tell(self, text: str, mode: str = "info") -> None:
         """Show a short text in a message box, which stands in front of Excel since Excel owns it."""
         self.app.alert(listed(text.strip().splitlines(), "\n", _MOST_LINES), TITLE, mode=mode)
 
     def agrees(self, question: str) -> bool:
-        answer = self.app.alert(question, TITLE, buttons="yes_no_cancel")
-        if answer == "cancel":
-            raise Cancelled
-        return answer == "yes"
-
-    def confirm(self, question: str) -> None:
-        if not self.agrees(question):
-            raise Cancelled
+        return self.app.alert(question, TITLE, buttons="yes_no") == "yes"
 
     def open_new(self, name: str, content: bytes) -> None:
         """Open a file's content as a new, unsaved workbook."""

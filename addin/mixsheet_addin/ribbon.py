@@ -21,7 +21,10 @@ class Button(NamedTuple):
 GROUPS = {
     "Results": [
         Button(
-            "score", "Score this sheet", "CalculateSheet", "Add volumetrics and predictions beside this log."
+            "score",
+            "Score this sheet",
+            "CalculateSheet",
+            "Add voids, verdicts and predictions beside this log.",
         ),
         Button("design", "Design from this sheet", "ChartInsert", "Find the optimum binder content."),
     ],
@@ -43,10 +46,8 @@ GROUPS = {
     ],
     "Workbooks": [
         Button("template", "New from template", "FileNew", "Start a macro-free workbook."),
-        Button(
-            "share", "Share", "FileSendAsAttachment", "Save a copy that needs no add-in and leaks nothing."
-        ),
-        Button("check", "Check", "ReviewAcceptChange", "List what was altered in a returned workbook."),
+        Button("share", "Share", "FileSendAsAttachment", "Save a copy to send, with nothing hidden in it."),
+        Button("check", "Check", "ReviewAcceptChange", "List what was changed in a returned workbook."),
     ],
     "About": [Button("help", "Help", "Help", "Show every function and its arguments.")],
 }

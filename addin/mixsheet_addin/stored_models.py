@@ -8,6 +8,7 @@ from mixsheet.functions.cells import is_range
 from mixsheet.functions.library import ModelLibrary
 from mixsheet.models.model import Model
 from mixsheet.xlsx.addresses import Box
+from mixsheet_addin.open_workbook import require_unprotected
 from mixsheet_addin.sheet_writer import worksheet
 
 
@@ -19,8 +20,7 @@ def library_of(book: Any) -> ModelLibrary:
 
 def store(book: Any, name: str, model: Model) -> None:
     """Store a model, in the place of any of the same name."""
-    if book.api.ProtectStructure:
-        raise InputError("The workbook is protected. Unprotect it on the Review tab.")
+    require_unprotected(book)
     rows = library_of(book).rows
     if not all(stored.is_model_row(row) for row in rows if any(row)):
         raise InputError(f'The sheet "{stored.SHEET}" holds cells of your own. Rename that sheet.')

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mixsheet.models.model import load_model
     from mixsheet.tables.choices import Choices
 
+__version__ = "0.1.0"
 __all__ = ["BayesSVR", "Choices", "InputError", "MEPRegressor", "design", "load_model", "score", "train"]
 
 # Each is imported on first use: numba and scikit-learn take seconds, and most jobs need neither.

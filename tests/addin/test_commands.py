@@ -18,7 +18,7 @@ from mixsheet.functions.convert import has_calls
 from mixsheet.functions.registry import FUNCTIONS
 from mixsheet.xlsx.package import Package
 from mixsheet_addin import commands, forms, ribbon
-from mixsheet_addin.open_workbook import Cancelled, ExcelPlace, OpenWorkbook
+from mixsheet_addin.open_workbook import ExcelPlace, OpenWorkbook
 from mixsheet_addin.stored_models import library_of, store
 from support.cell_models import FORMULA, svr
 from support.excel import Excel
@@ -32,7 +32,7 @@ LOG = [HEADINGS, ["=a", 4.0, 2.37, 2.66, 2.5], ["b", 4.2, 2.38, 2.66, None], ["c
 
 @dataclass(frozen=True)
 class User(OpenWorkbook):
-    """Answers message boxes in order, and cancels once the answers run out."""
+    """Answers message boxes in order, and says no once the answers run out."""
 
     answers: list = field(default_factory=list)
     seen: list = field(default_factory=list)
@@ -40,9 +40,7 @@ class User(OpenWorkbook):
 
     def agrees(self, question):
         self.seen.append(question)
-        if not self.answers:
-            raise Cancelled
-        return self.answers.pop(0)
+        return bool(self.answers) and self.answers.pop(0)
 
     def tell(self, text, mode="info"):
         assert "The command failed" not in text, text
@@ -248,6 +246,18 @@ def test_train_on_a_selection_adds_the_model_its_formulas_and_the_whole_report(f
     assert not [at for at, value in values.items() if value in ("#REF!", "#NAME?", "#VALUE!")]
 
 
+def test_train_on_a_selection_asks_about_a_struck_row(form, tmp_path):
+    log = production()
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "log.xlsx", [list(log), *log.values.tolist()]))
+    for cell in book["Log"][9]:
+        cell.font = openpyxl.styles.Font(strike=True)
+    book.save(path)
+    with Excel(path) as excel:
+        person = form(excel, "train", "$A$1:$H$61", method="Support", time_limit="0.5")
+        person.press("Next", "Next", "Train")
+        assert "struck through" in person.text
+
+
 def test_a_table_that_changes_during_the_training_gets_nothing(form, tmp_path, monkeypatch):
     def fit_while_the_user_types(*given, fit=actions.fit):
         excel.model.sheet("Log").set_value("C9", 99.0)
@@ -380,7 +390,7 @@ def test_a_new_template_is_checked_from_the_ribbon(form, tmp_path):
 def test_in_protected_view_the_file_is_checked(form):
     commands.main("check", commands.PROTECTED_VIEW, str(READY / "predictor.xlsx"), "", "")
     form.people[-1].press("Check")
-    assert form.people[-1].message == "predictor.xlsx: no findings."
+    assert form.people[-1].message.startswith("predictor.xlsx: no findings.")
 
 
 def test_design_from_the_open_sheet(form, tmp_path):

@@ -213,6 +213,11 @@ def test_functions_of_whole_ranges():
     lot = column(5.0, 3.74, None, 2.3, 3.25)
     assert cell("MIX_PWL", lot, 2.0, 5.0) == pytest.approx(88.98, abs=0.005)
     assert cell("MIX_PWL", lot, "two", 5.0) == NA
+    # Left out, a failing result that was typed as text would raise the lot's percent.
+    for text in ("7.9", " 7,9*", ">7", "-1"):
+        assert cell("MIX_PWL", (*lot, (text,)), 2.0, 5.0) == NA
+        assert cell("MIX_STATS", ((1.0,), (text,)), ((1.0,), (2.0,)), "MAE") == NA
+    assert cell("MIX_PWL", (("Va (%)",), *lot, ("-",)), 2.0, 5.0) == pytest.approx(88.98, abs=0.005)
     pb, va = column(4.0, 5.0, 6.0), column(6.0, 4.5, 3.0)
     assert cell("MIX_OPTIMUM", pb, va) == 5.33
     assert cell("MIX_OPTIMUM", pb, va, None, None, None, None, 4.5) == 5

@@ -31,6 +31,7 @@ def test_no_text_of_the_source_keeps_an_option():
             'as in --set ring_factor="5.9 kgf/div".',
             'as in “Not in the file” (ring_factor: "5.9 kgf/div").',
         ),
+        (CHECK, "Check --against a copy.", "Check against a copy."),
         (SCORE, "(else --unit Pb=aggregate)", "(else “Unit” (Pb: aggregate))"),
         (
             SCORE,

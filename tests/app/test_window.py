@@ -1,6 +1,7 @@
 """The window on a virtual screen of 1366 × 768 at 150 %, with its real worker process."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from mixsheet.app import memory
 from mixsheet.app.forms import TASKS, Field, Task
 from mixsheet.app.messages import Statement
 from mixsheet.errors import Answer
+from support.cell_models import FORMULA
 from support.logs import TYPICAL, production, read_scored, write_rows
 from support.window import READY, SERIES, InlineWorker
 
@@ -121,7 +123,7 @@ def test_a_column_and_its_unit_are_corrected_by_drop_down(person, tmp_path):
     person.fill(files=write_rows(tmp_path / "log.xlsx", rows), model="None")
     person.press("Next")
     person.fill(is_b="Stability", unit_b="lbf")
-    person.fill(is_b="Gmb", is_d="(something", what="Gsb", value="2,65")
+    person.fill(is_b="Gmb", is_d="(other", what="Gsb", value="2,65")
     assert "lbf" not in person.text
     assert person.widget("unit_b").get() == "kg/m³"
     person.press("Score")
@@ -132,10 +134,73 @@ def test_a_column_and_its_unit_are_corrected_by_drop_down(person, tmp_path):
     assert scored["VMA derived (%)"][0] == pytest.approx(100 - 2.4 * 95 / 2.65)
 
 
+def test_a_value_of_one_mix_is_offered_for_the_next_file_but_not_used(person, tmp_path):
+    rows = [["Pb", "Gmb", "Gmm"], [5.0, 2.4, 2.5]]
+    person.fill(files=write_rows(tmp_path / "May.xlsx", rows), model="None")
+    person.press("Next")
+    person.fill(what="Gsb", value="2.65")
+    person.press("Add", "Score")
+    for month, buttons in (("June", ()), ("July", ("Use it",))):
+        person.go_to("score")
+        person.fill(files=write_rows(tmp_path / f"{month}.xlsx", rows))
+        person.press("Next")
+        assert "may belong to another mix" in person.text
+        person.press(*buttons, "Score")
+    assert "VMA derived (%)" not in read_scored(tmp_path / "June.scored.xlsx")
+    assert read_scored(tmp_path / "July.scored.xlsx")["VMA derived (%)"][0] == pytest.approx(13.962, abs=1e-3)
+
+
+def test_a_drifting_mix_and_a_failed_design_stand_in_the_headline(person, shared, tmp_path):
+    log = shared / "cases" / "logs" / "three_years.xlsx"
+    person.fill(files=log, model="None", output=tmp_path / "scored.xlsx")
+    person.press("Next", "Score")
+    assert re.search(r"Drifting: [^;]*Bravo[^;]*AC-14\.", person.message)
+    assert "binder is down" in person.widget("text").get("1.0", "8.0")
+
+    person.go_to("design")
+    weak = [SERIES[0], *([*row[:4], row[4] - 5, row[5]] for row in SERIES[1:])]
+    person.fill(files=write_rows(tmp_path / "weak.xlsx", weak), spec="Asphalt Institute MS-2, heavy")
+    person.press("Next", "Design")
+    assert re.search(r"5\.50 .*\n.*: fail.*stability", person.message)
+
+
+def test_a_check_with_no_earlier_copy_says_what_it_could_not_see(person):
+    person.go_to("check")
+    person.fill(files=READY / "predictor.xlsx")
+    person.press("Check")
+    assert "no findings" in person.message
+    assert "NOT compared" in person.message
+    assert f"mixsheet {mixsheet.__version__}" in person.text
+
+
+def test_a_models_formula_for_the_cells_of_ones_own_sheet(person, tmp_path, libreoffice):
+    FORMULA.save(tmp_path / "own.model.json")
+    person.go_to("formula")
+    person.fill(files=tmp_path / "own.model.json")
+    person.press("Next")
+    binder, voids = (item.name for item in person.window.task.later[:2])
+    person.fill(**{binder: "c14", "result": "D14"})
+    person.press("Write")
+    assert "also needs" in person.message
+    person.fill(**{voids: "E14"})
+    person.press("Write")
+    assert "E14 is an input" in person.message
+    person.fill(result="H14")
+    person.look("formula-cells")
+    person.press("Write")
+    assert "Copy H14:K14" in person.message
+    typed = {"Formulas!C14": 5, "Formulas!E14": 4}
+    libreoffice.recalculate(tmp_path / "own.formula.xlsx", tmp_path / "typed.xlsx", typed)
+    row = {item.name: value for item, value in zip(FORMULA.inputs, (5, 4), strict=True)}
+    sheet = openpyxl.load_workbook(tmp_path / "typed.xlsx", data_only=True).active
+    assert sheet["H14"].value == pytest.approx(FORMULA.predict(row)[0])
+    assert sheet["I14"].value == FORMULA.status(row)[0]
+
+
 def test_the_forms_course_outranks_a_remembered_one(person, tmp_path):
     person.fill(files=write_rows(tmp_path / "log.xlsx", [list(TYPICAL), list(TYPICAL.values())]))
     person.press("Next", "Score", "Wearing", "Continue", "Back")
-    assert "course: wearing" in person.text
+    assert "Course: wearing" in person.text
     person.press("Back")
     person.fill(course="Base")
     person.press("Next")
@@ -216,7 +281,7 @@ def test_two_targets_get_a_model_each_and_one_is_adapted(person, tmp_path):
     production(4, seed=1, level=15).to_csv(tmp_path / "new.csv", index=False)
     person.go_to("train")
     person.fill(
-        files=tmp_path / "new.csv", method="The simplest", adapt=tmp_path / "log.stability-kn.model.json"
+        files=tmp_path / "new.csv", method="Automatic", adapt=tmp_path / "log.stability-kn.model.json"
     )
     person.press("Next", "Next", "Train")
     row = {"Pb": 4.7, "Gmb": 2.38, "Gmm": 2.492, "Gsb": 2.65}
@@ -286,7 +351,7 @@ def test_a_whole_job_by_keyboard(person, tmp_path):
 
     wide = [[*row, *[f"Note {n}" if row is SERIES[0] else "x" for n in range(14)]] for row in SERIES]
     person.root.focus_force()
-    person.key("<Control-Key-6>", "<Control-Key-1>")
+    person.key("<Control-Key-7>", "<Control-Key-1>")
     person.root.focus_lastfor().insert(0, f'"{write_rows(tmp_path / "log.xlsx", wide)}"')
     person.key("<Return>", "<Escape>", "<Return>")
     tab_to("value")

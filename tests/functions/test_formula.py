@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from mixsheet.cli import app
 from mixsheet.errors import InputError
 from mixsheet.expressions.tree import var
-from mixsheet.jobs.formula import formula
+from mixsheet.jobs.formula import formula, write_formulas
 from mixsheet.models.trained_input import TrainedInput
 from mixsheet.sheets.layout import Book, Formula, Sheet
 from mixsheet.sheets.render import render
@@ -98,6 +98,24 @@ def test_steps_and_support_vectors_keep_clear_of_the_cells(tmp_path, model):
     assert scope["predict"](5, 4) == pytest.approx(value)
 
 
+def test_a_workbook_holds_a_long_formula_and_its_steps_in_one_row(tmp_path, libreoffice):
+    cells = {"Pb (%)": "A6", 'Voids "Va"': "$B$3", "result": "D6"}
+    written = write_formulas(LONG, cells, path := tmp_path / "formulas.xlsx")
+    box = Box.parse(written.text.split()[1])
+    assert (box.top, box.left, box.bottom) == (5, 3, 5)
+    assert box.width > 4
+    assert {Box.parse(cell)[:2] for sheet, cell in cached_values(path) if sheet == "Formulas"} <= set(
+        box.cells()
+    )
+    libreoffice.recalculate(path, typed := tmp_path / "typed.xlsx", {"Formulas!A6": 5, "Formulas!B3": 4})
+    row = {"Pb (%)": 5, 'Voids "Va"': 4}
+    wanted = [LONG.predict(row)[0], *(end[0] for end in LONG.interval(row))]
+    assert [cached_values(typed)["Formulas", cell] for cell in ("D6", "F6", "G6")] == pytest.approx(wanted)
+    for model, given, words in ((svr(), cells, "SVR"), (LONG, cells | {"result": "Log!D6"}, "no sheet name")):
+        with pytest.raises(InputError, match=words):
+            write_formulas(model, given, tmp_path / "other.xlsx")
+
+
 def test_the_lambda_form_takes_the_cells_given():
     from pyopenvba.apps.excel import ExcelApplication
 
@@ -120,6 +138,7 @@ def test_the_lambda_form_takes_the_cells_given():
         ("excel", {"Pb": "C14:C20"}, "give one cell"),
         ("excel", {"Pb": "5"}, "give one cell"),
         ("excel", {"Pb": "C14", "Binder content (%)": "D14"}, "two cells"),
+        ("excel", {"Pb": "C14", "Va": "$c$14"}, "for both Pb and Va"),
         ("latex", CELLS, "not for --as latex"),
     ],
 )

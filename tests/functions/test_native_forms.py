@@ -215,8 +215,9 @@ def test_functions_of_whole_ranges(trial, libreoffice):
     trial.add("MIX_STATS", column(1.0, ERRORS["#DIV/0!"]), column(1.0, 2.0), "MAE")
     for arguments in spoiled(FUNCTIONS["MIX_PWL"].example, first=1):
         trial.add("MIX_PWL", *arguments)
-    for cell in ODD_CELLS:
+    for cell in (*ODD_CELLS, " 7,9*", "<2", "-0.5", "-", "P200"):
         trial.add("MIX_PWL", column(5.0, 3.74, cell, 3.25), None, 5.0)
+        trial.add("MIX_STATS", column(5.0, 3.74, cell), column(5.0, 4.0, 3.0), "MAE")
     pb, va = FUNCTIONS["MIX_OPTIMUM"].example
     stability, gmb = column(10.0, 12.0, 13.0, 12.5, 11.0), column(2.3, 2.33, 2.35, 2.345, 2.33)
     for voids in (None, 4.5, 9.0, "four"):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mixsheet.app import results
-from mixsheet.app.forms import TEMPLATES
+from mixsheet.app.forms import TEMPLATES, Field
 from mixsheet.app.messages import Outcome, Part, Progress, Request
 from mixsheet.app.outputs import clear_way, clear_way_for, documents, output_of
 from mixsheet.app.preview import choices_of
@@ -22,6 +22,15 @@ if TYPE_CHECKING:
     from mixsheet.tables.table import Table
 
 Number = TypeVar("Number", int, float)
+
+# The start of a field's name, which goes on with an input's name in hexadecimal: Tk refuses some signs.
+_CELL = "cell"
+_NEXT_STEPS = {
+    "design": "Type the materials and the specimens' results into the coloured cells.",
+    "qc": "Fill in the contract, the job mixes and the limits. Keep a copy, and send the workbook to the "
+    "contractor. When it comes back, choose Check, and give your copy as the earlier copy.",
+    "functions": "Copy a function's cell into your own workbook. This needs Excel 365 or 2024.",
+}
 
 
 def catalogue(request: Request, progress: Progress) -> dict[str, dict[str, str]]:
@@ -43,18 +52,7 @@ def _number(request: Request, name: str, label: str, kind: Callable[[str], Numbe
 
 def _inputs(request: Request) -> list[Path]:
     """Return every file that the form names, so that none is taken for an output."""
-    names = (
-        "files",
-        "spec",
-        "model",
-        "models",
-        "mixes",
-        "gradations",
-        "history",
-        "earlier",
-        "against",
-        "adapt",
-    )
+    names = "files spec model models mixes gradations history earlier against adapt".split()  # noqa: SIM905
     return [path for name in names for path in request.paths(name)]
 
 
@@ -124,8 +122,7 @@ def design(request: Request, progress: Progress, original: Path | None = None) -
         history=request.paths("history"),
         force=True,
     )
-    parts = results.summary_parts(run(raw, output, options, choices_of(request.statements))[1])
-    return Outcome(parts[0].title, parts, [output])
+    return results.design_outcome(*run(raw, output, options, choices_of(request.statements)), output)
 
 
 def fit(request: Request, data: Sequence[Path | Table], progress: Progress, **outputs: Any) -> list[Model]:
@@ -157,7 +154,39 @@ def train(request: Request, progress: Progress) -> Outcome:
     files = [path for whole in (report, file) for path in paths_for(whole, targets) if path]
     clear_way(request, files, _inputs(request), named=report)
     models = fit(request, data, progress, output=file, workbook=report, force=True)
-    return replace(results.models_outcome(models), files=files)
+    fills = {"formula": {"files": str(paths_for(file, targets)[0])}}
+    return replace(results.models_outcome(models), files=files, fills=fills)
+
+
+def formula_fields(request: Request, progress: Progress) -> tuple[Field, ...]:
+    """Return a field for the cell of each of the model's inputs, and one for the result's."""
+    from mixsheet.models.model import load_model
+    from mixsheet.sheets.calculator import labelled
+
+    model, fields = load_model(request.paths("files")[0]), []
+    for item in (*model.inputs, *model.fixed):
+        is_needed = item.name in model.predictor.value.variables
+        use = "The formula needs it" if is_needed else "If you give it, its range is checked"
+        name, label = _CELL + item.name.encode().hex(), labelled(item.name, item.unit)
+        fields.append(Field(name, label, "text", hint=f"Its cell, such as C14. {use} ({item.domain_text})."))
+    hint = "A free cell, such as H14, with free cells to its right."
+    return (*fields, Field("result", "Put the prediction in", "text", hint=hint, required=True))
+
+
+def formula(request: Request, progress: Progress) -> Outcome:
+    from mixsheet.jobs.formula import RESULT, write_formulas
+    from mixsheet.models.model import load_model
+
+    [path] = request.paths("files")
+    model = load_model(path)
+    output = output_of(request, path.with_name(f"{path.stem.removesuffix('.model')}.formula.xlsx"))
+    clear_way_for(request, output, [path])
+    typed = {
+        item.name: request.text(_CELL + item.name.encode().hex()) for item in (*model.inputs, *model.fixed)
+    }
+    cells = {name: cell for name, cell in typed.items() if cell} | {RESULT: request.values["result"]}
+    written = write_formulas(model, cells, output, force=True)
+    return Outcome(written.text, [Part("", written.notes)], [output])
 
 
 def new_workbook(request: Request, progress: Progress) -> Outcome:
@@ -179,7 +208,7 @@ def new_workbook(request: Request, progress: Progress) -> Outcome:
         choices=choices_of(request.statements),
         force=True,
     )
-    advice = "It calculates in any spreadsheet program, and whoever gets it needs nothing installed."
+    advice = _NEXT_STEPS.get(kind, "Type your values into the coloured cells.")
     return Outcome(f"The workbook is ready: {TEMPLATES[kind].lower()}.", [Part("", [advice])], [output])
 
 
@@ -199,7 +228,6 @@ def share(request: Request, progress: Progress, original: Path | None = None) ->
 
 def check(request: Request, progress: Progress, original: Path | None = None) -> Outcome:
     """Check a returned workbook. `original` is as for `design`."""
-    from mixsheet.checking.wording import tally
     from mixsheet.jobs.check import check as job
 
     progress("Checking")
@@ -209,8 +237,6 @@ def check(request: Request, progress: Progress, original: Path | None = None) ->
         output = output_of(request, original.with_name(f"{original.stem}.check.xlsx"))
         clear_way_for(request, output, [original, *_inputs(request)])
     report = job(returned, request.path("against"), output, force=True)
-    changed = f" Verdicts that changed: {len(report.changes):,}." if report.changes else ""
-    parts, files = list(results.check_parts(report)), [output] if output else []
-    return Outcome(
-        f"{returned.name}: {tally(report)}.{changed}", parts, files, alarming=bool(report.findings)
+    return results.check_outcome(
+        report, returned.name, bool(request.path("against")), [output] if output else []
     )

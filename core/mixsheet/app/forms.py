@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 FileTypes = tuple[tuple[str, str], ...]
 
-TABLES: FileTypes = (("Spreadsheets", ".xlsx .xlsm .xls .ods .csv .tsv"), ("All files", "*"))
+TABLES: FileTypes = (("Spreadsheets", ".xlsx .xlsm .xlsb .xls .ods .csv .tsv"), ("All files", "*"))
 WORKBOOKS: FileTypes = (("Workbooks", ".xlsx .xlsm"),)
 MODELS: FileTypes = (("Models", ".json"),)
 
@@ -53,7 +53,8 @@ class Field:
 class Task:
     """A job as the window offers it. `action`, `preview` and `catalogue` name functions, as "module:name".
 
-    `later` are the fields that come after the columns have been seen.
+    `later` are the fields that come after the columns have been seen, on the screen `later_title`. Where
+    they depend on the file, the function `later_from` gives them.
     """
 
     name: str
@@ -64,6 +65,8 @@ class Task:
     fields: tuple[Field, ...]
     preview: str = ""
     later: tuple[Field, ...] = ()
+    later_title: str = "what to predict"
+    later_from: str = ""
     catalogue: str = "mixsheet.app.actions:catalogue"
 
     @property
@@ -81,7 +84,16 @@ def _output(hint: str, label: str = "Save as") -> Field:
 
 
 _PREVIEW = "mixsheet.app.preview:preview"
-_SPEC = Field("spec", "Specification", "choice", "--spec", "", {"": "None"}, "specifications", TABLES)
+_SPEC = Field(
+    "spec",
+    "Specification",
+    "choice",
+    "--spec",
+    "Choose one from the list, or Browse to a table of your own limits.",
+    {"": "None"},
+    "specifications",
+    TABLES,
+)
 _COURSE = Field(
     "course",
     "Course",
@@ -89,18 +101,41 @@ _COURSE = Field(
     "--course",
     choices={"": "As the file says", "wearing": "Wearing course", "base": "Base course"},
 )
-_MODELS = Field("models", "Your models", "files", "--model", "Model files that Train wrote.", types=MODELS)
-_KEEP = Field("keep", "Let an SVR model bring its test results into the workbook", "switch", "--keep")
-_HISTORY = Field("history", "Earlier designs", "files", "--history", "To plan the next mix.", types=TABLES)
+_MODELS = Field(
+    "models",
+    "Your models",
+    "files",
+    "--model",
+    "Model files from Train, if you want their predictions.",
+    types=MODELS,
+)
+_KEEP = Field(
+    "keep", "Allow an SVR model, which puts your test results into the workbook", "switch", "--keep"
+)
+_HISTORY = Field(
+    "history",
+    "Earlier designs",
+    "files",
+    "--history",
+    "With them, one trial set gives an estimate of the optimum.",
+    types=TABLES,
+)
 
 SCORE = Task(
     "score",
     "Score",
-    "Add volumetrics, specification checks and predictions to Marshall logs.",
+    "Calculate the voids of a Marshall log, judge each set, and find any mix that is drifting.",
     "Score",
     "mixsheet.app.actions:score",
     (
-        Field("files", "Logs", "files", types=TABLES, required=True),
+        Field(
+            "files",
+            "Logs",
+            "files",
+            hint="Your registers of test results, or a folder of them.",
+            types=TABLES,
+            required=True,
+        ),
         _SPEC,
         _COURSE,
         Field(
@@ -109,19 +144,26 @@ SCORE = Task(
             "choice",
             "--model",
             choices={
-                "auto": "The model that this log supports best",
+                "auto": "Automatic: from this log, if it has enough results",
                 "published": "The published equations",
                 "none": "None",
             },
             listed="models",
             types=MODELS,
         ),
-        Field("extrapolate", "Predict outside a model's range too", "switch", "--extrapolate"),
         Field(
-            "mixes", "Job mixes", "file", "--mixes", "A table of Gsb, Gmm and limits by mix.", types=TABLES
+            "extrapolate", "Also predict outside the tested range (less reliable)", "switch", "--extrapolate"
+        ),
+        Field(
+            "mixes",
+            "Job mixes",
+            "file",
+            "--mixes",
+            "If the log has several mixes: a table of their Gsb, Gmm and limits.",
+            types=TABLES,
         ),
         Field("values", "Write plain values, not formulas", "switch", "--values"),
-        _output("If empty, a copy beside the log. The log is never changed."),
+        _output("If empty, the result goes into the log's folder. The log is never changed."),
     ),
     _PREVIEW,
 )
@@ -136,7 +178,7 @@ DESIGN = Task(
             "files",
             "Specimens",
             "file",
-            hint="A series, or one trial set. To blend or plan only, leave it empty.",
+            hint="Results at several binder contents, or one trial set. To blend only, leave it empty.",
             types=TABLES,
         ),
         _SPEC,
@@ -158,20 +200,27 @@ DESIGN = Task(
             "--fit",
             choices={"quadratic": "Quadratic", "cubic": "Cubic", "point-to-point": "Point to point"},
         ),
-        Field("gradations", "Stockpiles", "file", "--gradations", "Their percent passing.", types=TABLES),
-        Field("band", "Gradation band", "choice", "--band", "", {"": "That of the specification"}, "bands"),
+        Field(
+            "gradations",
+            "Stockpiles",
+            "file",
+            "--gradations",
+            "A table of the percent passing each sieve.",
+            types=TABLES,
+        ),
+        Field("band", "Gradation band", "choice", "--band", "", {"": "As in the specification"}, "bands"),
         _HISTORY,
         replace(_COURSE, choices={**_COURSE.choices, "binder": "Binder course"}),
         _MODELS,
         _KEEP,
-        _output("If empty, beside the specimens' file."),
+        _output("If empty, it goes into the specimens' folder."),
     ),
     _PREVIEW,
 )
 TRAIN = Task(
     "train",
     "Train",
-    "Fit a model to your own results, and measure its error on results that it has not seen.",
+    "Find a formula that predicts your own results, and measure how accurate it is.",
     "Train",
     "mixsheet.app.actions:train",
     (
@@ -182,7 +231,7 @@ TRAIN = Task(
             "choice",
             "--method",
             choices={
-                "auto": "The simplest that is as good as the best",
+                "auto": "Automatic: the simplest accurate model",
                 "mep": "A formula (MEP)",
                 "svr": "Support vector regression (SVR)",
             },
@@ -192,35 +241,59 @@ TRAIN = Task(
             "Longest formula",
             "text",
             "--max-length",
-            "In inputs, numbers and signs. It may be empty.",
+            "Count each input, number and sign: 2 × Pb + 1 has 5. If empty, there is no limit.",
         ),
         Field(
             "adapt",
             "Adapt a model",
             "file",
             "--adapt",
-            "To move a model to a new material with a few specimens, in place of fitting a new one.",
+            "Only for a new material with few specimens: the earlier model to adjust.",
             types=MODELS,
         ),
-        Field("time_limit", "Time limit", "text", "--time-limit", "In seconds. If empty, there is none."),
+        Field("time_limit", "Time limit", "text", "--time-limit", "In seconds. If empty, there is no limit."),
         _output(
-            "If empty, beside the results. The model's file goes beside the report.", "Save the report as"
+            "If empty, the report and the model's file go into the results' folder.", "Save the report as"
         ),
     ),
     _PREVIEW,
     (
-        Field("target", "Predict", "columns", "--target", "Each gets a model of its own.", numbers_only=True),
+        Field(
+            "target",
+            "Predict",
+            "columns",
+            "--target",
+            "Each ticked column gets a model of its own.",
+            numbers_only=True,
+        ),
         Field(
             "group",
-            "Replicates share",
+            "One set has the same",
             "column",
             "--group",
-            choices={"": "Their recipe"},
+            choices={"": "Recipe (automatic)"},
         ),
         Field(
-            "inputs", "Inputs", "columns", "--inputs", "If none is ticked, all that is known before the test."
+            "inputs",
+            "Inputs",
+            "columns",
+            "--inputs",
+            "If you tick none, mixsheet uses what is known before the test.",
         ),
     ),
+)
+FORMULA = Task(
+    "formula",
+    "Formula",
+    "Write a model as formulas that read the cells of your own sheet.",
+    "Write the formulas",
+    "mixsheet.app.actions:formula",
+    (
+        Field("files", "Model", "file", hint="A model file from Train.", types=MODELS, required=True),
+        _output("If empty, a small workbook with the formulas goes into the model's folder."),
+    ),
+    later_title="the cells of your sheet",
+    later_from="mixsheet.app.actions:formula_fields",
 )
 NEW = Task(
     "new",
@@ -234,19 +307,17 @@ NEW = Task(
         replace(_HISTORY, templates=("design",)),
         Field(
             "earlier",
-            "Carry on from",
+            "Continue from",
             "file",
             "--from",
-            "A quality-control or design workbook, whose entries are taken over.",
+            "An earlier quality-control or design workbook. Its entries are copied.",
             types=WORKBOOKS,
             templates=("qc",),
         ),
-        Field(
-            "rows", "Room for specimens", "text", "--rows", "If empty, the usual number.", templates=("qc",)
-        ),
+        Field("rows", "Rows for specimens", "text", "--rows", "If empty, 2,000.", templates=("qc",)),
         replace(_MODELS, templates=("design", "qc", "predictor", "functions")),
         replace(_KEEP, templates=("design", "qc", "predictor", "functions")),
-        _output("If empty, in your Documents folder."),
+        _output("If empty, it goes into your Documents folder."),
     ),
 )
 SHARE = Task(
@@ -257,13 +328,13 @@ SHARE = Task(
     "mixsheet.app.actions:share",
     (
         Field("files", "Workbook", "file", types=WORKBOOKS, required=True),
-        _output("If empty, beside the workbook, which is never changed."),
+        _output("If empty, the copy goes into the same folder. Your workbook is never changed."),
     ),
 )
 CHECK = Task(
     "check",
     "Check",
-    "List what was altered in a workbook that has come back: formulas, limits and old results.",
+    "List what was changed in a workbook that has come back: formulas, limits and old results.",
     "Check",
     "mixsheet.app.actions:check",
     (
@@ -273,10 +344,10 @@ CHECK = Task(
             "Earlier copy",
             "file",
             "--against",
-            "The one that you sent, or last accepted. Only it shows changed or deleted measurements.",
+            "The copy that you sent, or last accepted. Without it, changed results cannot be found.",
             types=WORKBOOKS,
         ),
-        _output("To file it or to send it. If empty, the report is only shown.", "Save the report as"),
+        _output("If empty, the report is shown but not saved.", "Save the report as"),
     ),
 )
-TASKS = (SCORE, DESIGN, TRAIN, NEW, SHARE, CHECK)
+TASKS = (SCORE, DESIGN, TRAIN, FORMULA, NEW, SHARE, CHECK)

@@ -6,11 +6,12 @@ from contextlib import suppress
 from tkinter import ttk
 from typing import Any, NamedTuple
 
+from mixsheet import __version__
 from mixsheet.app.forms import Task
 from mixsheet.app.widgets import ALARM, Scroller, banner, em, paragraph
 
 # In lines of text: the size that the window would like, and what the title bar and the taskbar take.
-_WIDTH, _HEIGHT, _BARS = 66, 36, 6
+_WIDTH, _HEIGHT, _BARS = 84, 50, 6
 _MILLISECONDS_ON_TOP = 400
 
 
@@ -35,6 +36,8 @@ class Frame:
         main.pack(fill="both", expand=True)
         self._title = paragraph(main, "", "Title.TLabel")
         self._title.pack(fill="x")
+        version = ttk.Label(main, text=f"mixsheet {__version__}", style="Hint.TLabel")
+        version.place(relx=1, anchor="ne")
         self._purpose = paragraph(main, "", "Hint.TLabel")
         self._purpose.pack(fill="x", pady=(0, self._space // 2))
         self.body, self._buttons = ttk.Frame(main, name="body"), ttk.Frame(main, name="buttons")

@@ -18,6 +18,11 @@ MOST_LAYOUTS = 200
 _LASTING = ("--column", "--unit", "--set", "--role", "--stability", "--decimal", "--dates", "--encoding")
 
 
+def may_be_of_another_mix(statement: Statement) -> bool:
+    """Return whether it is a value, such as Gsb or the course, that the next file need not share."""
+    return statement.answer.option == "--set" and statement.subject[1] != "set_size"
+
+
 def memory_path() -> Path:
     """Return the file of remembered answers, among this user's settings."""
     if sys.platform == "darwin":

@@ -1,11 +1,13 @@
 """What the window and its worker send each other. All of it is plain data."""
 
+import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from mixsheet import __version__
 from mixsheet.errors import Answer, Question
 
 # The window's own answers, for an output that exists: replace this file; write that one instead.
@@ -86,13 +88,20 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """A job that was done. The first of `files` is the one to open; `questions` are still open."""
+    """A job that was done.
+
+    Attributes:
+        files: What it wrote. The first is the one to open.
+        questions: Those that are still open.
+        fills: Values for the fields of other tasks, by the task's name.
+    """
 
     headline: str
     parts: Sequence[Part] = ()
     files: Sequence[Path] = ()
     questions: Sequence[Question] = ()
     alarming: bool = False
+    fills: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,12 @@ class Refusal:
 
     text: str
     questions: Sequence[Question] = ()
+
+
+def own_fault(error: BaseException) -> str:
+    """Return the message for an error that is not the user's."""
+    details = "".join(traceback.format_exception(error, limit=-3))
+    return f"mixsheet {__version__} stopped at a fault of its own. Please report this text.\n\n{details}"
 
 
 class ColumnView(NamedTuple):
@@ -139,6 +154,7 @@ class Preview:
     Attributes:
         signature: Stands for the headings, under which answers are remembered.
         statements: Those of the request, with a correction and what was remembered.
+        offers: Values, such as Gsb, that were given for an earlier file. They may be of another mix.
         quantities: The label of each quantity that a column can be taken for.
         captions: The values that were read from above the table.
         problem: Why the file cannot be read as stated, if so.
@@ -152,6 +168,7 @@ class Preview:
     columns: Sequence[ColumnView]
     quantities: Mapping[str, str]
     additions: Sequence[Addition]
+    offers: Sequence[Statement] = ()
     files: Sequence[Path] = ()
     sheets: Sequence[str] = ()
     sheet: str = ""

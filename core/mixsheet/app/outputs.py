@@ -1,5 +1,8 @@
-"""Where a job's files go, and asking before any is replaced."""
+"""A job's files: where they go, asking before any is replaced, and opening them."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -14,6 +17,14 @@ def documents() -> Path:
     """Return the folder for a file that belongs beside no other."""
     folder = Path.home() / "Documents"
     return folder if folder.is_dir() else Path.home()
+
+
+def open_file(path: Path) -> None:
+    """Open a file or folder in the system's program for it."""
+    if sys.platform == "win32":
+        os.startfile(path)
+    else:
+        subprocess.Popen(["open" if sys.platform == "darwin" else "xdg-open", path.absolute()])
 
 
 def output_of(request: Request, default: Path) -> Path:

@@ -6,7 +6,7 @@ from mixsheet.app.forms import TASKS, Task
 
 _ON_OTHER_SCREENS = {
     "--sheet": "Sheet",
-    "--column": "Taken for",
+    "--column": "Read as",
     "--unit": "Unit",
     "--set": "Not in the file",
     "--stability": "Loads",
@@ -26,6 +26,8 @@ _OPTION = re.compile(
     re.VERBOSE,
 )
 _COMMAND = re.compile(r"`mixsheet (\w+)[^`]*`|(?<=\()mixsheet (\w+)(?= --)")
+# In "check --against a copy" the option is a word of the sentence.
+_AS_A_WORD = re.compile(r"--(?=against (?:a|an|the) )")
 _VERBS = {"add": "choose ", "Add": "Choose ", "drop": "remove ", "Drop": "Remove ", None: ""}
 
 
@@ -50,4 +52,4 @@ def in_plain_words(text: str, task: Task) -> str:
             return f"“{names['--spec']}”"
         return f"“{_COMMANDS[name]}”" if name in _COMMANDS else f"mixsheet's {name} command"
 
-    return _OPTION.sub(field_name, _COMMAND.sub(task_name, text))
+    return _OPTION.sub(field_name, _COMMAND.sub(task_name, _AS_A_WORD.sub("", text)))

@@ -1,4 +1,4 @@
-"""Reading a file for the screen of columns: what each was taken for, and the user's corrections."""
+"""Reading a file for the screen of columns: what each was read as, and the user's corrections."""
 
 import hashlib
 import json
@@ -98,7 +98,9 @@ def preview_of(
     # The headings as they are read with nothing said, since an answer may change them.
     tables, statements = read(_on_sheets(request)), request.statements
     signature = _signature(tables)
-    if (known := memory.recall(signature)) and recalls(signature):
+    earlier = memory.recall(signature)
+    offers = [statement for statement in earlier if memory.may_be_of_another_mix(statement)]
+    if (known := [statement for statement in earlier if statement not in offers]) and recalls(signature):
         statements = amended(known, *statements)
     # What the form says, such as the course, outranks an earlier answer.
     filled = {("--set", name) for name, value in request.values.items() if value}
@@ -109,7 +111,9 @@ def preview_of(
             tables = read(statements)
     if correction:
         statements = _corrected(tables[0], statements, correction)
-    shown = _described(tables, signature, statements)
+    settled = filled | {statement.subject for statement in statements}
+    offers = [offer for offer in offers if offer.subject not in settled]
+    shown = replace(_described(tables, signature, statements), offers=offers)
     # A model that is adapted knows its own target.
     return replace(shown, suggested={**shown.suggested, "target": []}) if request.text("adapt") else shown
 
@@ -154,7 +158,7 @@ def _described(tables: Sequence[Table], signature: str, statements: tuple[Statem
         statements,
         [int(row) + 1 for row in table.rows[:_ROWS_SHOWN]],
         columns,
-        {"": "(something else)", **labels},
+        {"": "(other)", **labels},
         [*constants, *_STATED],
         sheet="" if others else table.sheet or "",
         captions=[

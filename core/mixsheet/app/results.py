@@ -1,28 +1,50 @@
 """The jobs' results as the parts that the window shows."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mixsheet.app.messages import Outcome, Part
 from mixsheet.checking.findings import CheckReport
+from mixsheet.checking.wording import tally
+from mixsheet.marshall.verdict import FAIL
 from mixsheet.models.model import Model
 from mixsheet.models.training import Training
 from mixsheet.scoring.describe_sets import verdicts_section
 from mixsheet.scoring.run import ScoreRun
-from mixsheet.sheets.summary import Section, Summary
+from mixsheet.sheets.summary import Section, Summary, TimeChart
 from mixsheet.training.findings import formula_line
 from mixsheet.wording import figure, listed
 
+if TYPE_CHECKING:
+    from mixsheet.templates.designing.results import Design
 
-def summary_parts(summary: Summary) -> list[Part]:
-    sections = (s for s in summary.sections if s.lines or s.rows or s.notes)
+
+def _summary_parts(summary: Summary) -> list[Part]:
+    """Return the sections. A drifting mix is moved to the top, or a long table would hide it."""
+    sections = [section for section in summary.sections if section.lines or section.rows or section.notes]
+    sections.sort(key=lambda section: not any(isinstance(chart, TimeChart) for chart in section.charts))
     return list(map(_section_part, sections))
+
+
+def design_outcome(design: Design, summary: Summary, output: Path) -> Outcome:
+    """Return a design's result. Its headline is the optimum, and the verdict if there is one."""
+    first, *others = map(_section_part, summary.sections)
+    is_judged = design.specification and design.optimum_binder is not None
+    verdict = f"\n{design.specification}: {design.verdict}" if is_judged else ""
+    parts = [first._replace(title=""), *others]
+    return Outcome(first.title + verdict, parts, [output], alarming=design.verdict.startswith(FAIL))
 
 
 def score_outcome(run: ScoreRun) -> Outcome:
     """Return a run's result. Its headline counts the sets by verdict or, with no limits, the rows."""
     counts = [_tally(section) + "." for section in run.summary.sections if section.counts]
     lines = [section.lines[0] for section in verdicts_section(run.sets)] or counts[:2]
+    mixes = (", ".join(filter(None, trend.series.who.values())) or "all sets" for trend in run.trends.found)
+    lines += [f"Drifting: {listed(list(dict.fromkeys(mixes)), '; ', 4)}."] if run.trends.found else []
     lines += [f"Logs that could not be scored: {len(run.refused):,}."] if run.refused else []
     lines += [f"Open questions: {len(run.questions):,}."] if run.questions else []
     has_failed = bool(run.refused or run.as_dict()["sets"]["fail"])
@@ -30,7 +52,7 @@ def score_outcome(run: ScoreRun) -> Outcome:
     plain = {str(question): f"{question.where}: {question.text}" for question in run.questions}
     parts = [
         part._replace(notes=[plain.get(note, note) for note in part.notes])
-        for part in summary_parts(run.summary)
+        for part in _summary_parts(run.summary)
     ]
     return Outcome(" ".join(lines), parts, questions=run.questions, alarming=has_failed)
 
@@ -83,15 +105,15 @@ def _model_parts(model: Model, training: Training) -> Iterator[Part]:
         ]
         for item in training.comparison
     ]
-    yield Part(f"Errors by {model.validation.scheme}", table=[["Method", "RMSE", "MAE", "R²", ""], *rows])
+    yield Part(f"Accuracy, by {model.validation.scheme}", table=[["Method", "RMSE", "MAE", "R²", ""], *rows])
     if sizes := [
         [str(item.size), figure(item.held_out_rmse)] for item in training.front if item.held_out_rmse
     ]:
-        yield Part("Formulas of other lengths", table=[["Length", "RMSE on unseen rows"], *sizes])
+        yield Part("Formulas of other lengths", table=[["Length", "Error (RMSE)"], *sizes])
     if rises := [
         [listed(item.inputs, ", ", 3), figure(item.rise)] for item in training.importance if item.rise > 0
     ]:
-        yield Part("Inputs that matter most", table=[["Inputs", "Rise of the RMSE without them"], *rises])
+        yield Part("Inputs that matter most", table=[["Inputs", "Extra error (RMSE) without them"], *rises])
     yield Part("Notes", training.notes)
 
 
@@ -99,14 +121,24 @@ def _standing(is_chosen: bool, size: int | None) -> str:
     return "chosen" if is_chosen else "for reference" if size is None else ""
 
 
-def check_parts(report: CheckReport) -> Iterator[Part]:
+def check_outcome(report: CheckReport, name: str, is_compared: bool, files: Sequence[Path]) -> Outcome:
+    """Return a check's result. `is_compared` says whether there was an earlier copy."""
+    headline = f"{name}: {tally(report)}."
     if report.changes:
-        yield Part("Verdicts that changed", table=[["Lot", "Was", "Is"], *report.changes], verbatim=True)
+        headline += f" Verdicts that changed: {len(report.changes):,}."
+    if not is_compared:
+        headline += " Test results were NOT compared: for that, go back and choose “Earlier copy”."
+    return Outcome(headline, list(_check_parts(report)), files, alarming=bool(report.findings))
+
+
+def _check_parts(report: CheckReport) -> Iterator[Part]:
+    if report.changes:
+        yield Part("Verdicts that changed", table=[["Lot", "Before", "Now"], *report.changes], verbatim=True)
     rows = [
         ["!".join(filter(None, (item.sheet, item.cells))), item.kind, item.about, item.was, item.now]
         for item in report.findings
     ]
     if rows:
-        yield Part("Findings", table=[["Where", "What", "About", "Was", "Is"], *rows], verbatim=True)
+        yield Part("Findings", table=[["Where", "What", "About", "Before", "Now"], *rows], verbatim=True)
     if report.notes:
         yield Part("Notes", report.notes)

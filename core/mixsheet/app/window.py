@@ -1,21 +1,19 @@
 """The window's steps: files, columns, questions, progress and result."""
 
-import os
-import subprocess
-import sys
 import time
 import tkinter as tk
-import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mixsheet.app import memory
+from mixsheet.app.entries import Entries
 from mixsheet.app.forms import TASKS, Field, Task
 from mixsheet.app.frame import Action, Frame
-from mixsheet.app.messages import REPLACE, Outcome, Preview, Refusal, Request, Statement, amended
+from mixsheet.app.messages import REPLACE, Outcome, Preview, Refusal, Request, amended, own_fault
+from mixsheet.app.outputs import open_file
 from mixsheet.app.plain import in_plain_words
 from mixsheet.app.screens.columns import Change, Columns
 from mixsheet.app.screens.form import Form
@@ -25,30 +23,12 @@ from mixsheet.app.screens.result import Result
 from mixsheet.app.widgets import ALARM, NOTICE, new_root
 from mixsheet.app.worker import Stage, Worker
 from mixsheet.errors import Answer, InputError, Question
-from mixsheet.tables.options import READING_OPTIONS
 
 Step = Callable[[], None]
 
 _POLL_MILLISECONDS = 25
 # A call that ends sooner shows no progress screen, which would only flicker.
 _QUIET_MILLISECONDS = 400
-_READING = {option.flag for option in READING_OPTIONS}
-
-
-@dataclass
-class Entries:
-    """What the user has given for one task. It is kept while another task is shown."""
-
-    values: dict[str, Any] = field(default_factory=dict)
-    statements: tuple[Statement, ...] = ()
-    decisions: tuple[Answer, ...] = ()
-    preview: Preview | None = None
-    shown_file: int = 0
-
-    def end_run(self) -> None:
-        """Drop what held for one run. The user may now edit the file, so row 8 may become another row."""
-        self.decisions = ()
-        self.statements = tuple(item for item in self.statements if item.answer.option != "--row")
 
 
 class Window:
@@ -108,15 +88,17 @@ class Window:
 
     def show_files(self) -> None:
         task = self.task
-        following = Action("Next", self._read_files) if task.preview else Action(task.verb, self.run)
+        following = Action(task.verb, self.run)
+        if task.preview or task.later_from:
+            following = Action("Next", self._read_files)
         back = None if self._has_other_tasks else Action("Close", self.close)
         self._show_form(task.label, task.fields, self.show_files, back, following)
 
     def _show_later_fields(self) -> None:
-        back, run = Action("Back", self._show_columns), Action(self.task.verb, self.run)
-        self._show_form(
-            f"{self.task.label}: what to predict", self.task.later, self._show_later_fields, back, run
-        )
+        task = self.task
+        back = Action("Back", self._show_columns if task.preview else self.show_files)
+        title = f"{task.label}: {task.later_title}"
+        self._show_form(title, task.later, self._show_later_fields, back, Action(task.verb, self.run))
 
     def _show_form(
         self, title: str, fields: Sequence[Field], again: Step, back: Action | None, following: Action
@@ -163,11 +145,11 @@ class Window:
             if not (given := screen.statements()):
                 return self.frame.tell("Please choose an answer.")
             for statement in given:
-                self._take(statement)
+                self.entries.take(statement, self.task)
             return retry()
 
         title = "one question" if len(questions) == 1 else f"{len(questions)} questions"
-        page = self.frame.clear(f"{self.task.label}: {title}", "mixsheet asks, so that it need not guess.")
+        page = self.frame.clear(f"{self.task.label}: {title}", "Choose an answer, and press Continue.")
         screen = Questions(page, questions, self._plain)
         self._show(screen, Action("Back", back), Action("Continue", go_on))
 
@@ -218,37 +200,24 @@ class Window:
     # What the user gives
 
     def _keep_values(self) -> None:
-        if not (isinstance(self.screen, Form) and self.screen.winfo_exists()):
-            return
-        entries, values = self.entries, self.screen.values()
-        if values.get("files", entries.values.get("files")) != entries.values.get("files"):
-            # What was said of other files must not reach these.
-            entries.statements, entries.preview, entries.shown_file = (), None, 0
-        entries.values |= values
-
-    def _take(self, statement: Statement) -> None:
-        """File an answer: it tells how to read the file, fills a field, or holds for this run."""
-        entries, answer = self.entries, statement.answer
-        filled = [item for item in self.task.all_fields if item.flag == answer.option and item.kind != "save"]
-        if answer.option in _READING:
-            entries.statements = amended(entries.statements, statement)
-        elif not filled:
-            entries.decisions += (answer,)
-        elif filled[0].kind in ("files", "columns"):
-            entries.values[filled[0].name] = [*entries.values.get(filled[0].name, ()), answer.value]
-        else:
-            entries.values[filled[0].name] = filled[0].kind == "switch" or answer.value
+        if isinstance(self.screen, Form) and self.screen.winfo_exists():
+            self.entries.fill(self.screen.values())
 
     def _request(self) -> Request:
-        entries = self.entries
-        unused = {item.name for item in self.task.all_fields if not item.applies(entries.values)}
-        values = {name: value for name, value in entries.values.items() if name not in unused}
-        return Request(values, entries.statements, entries.decisions, self._place)
+        return self.entries.request(self.task, self._place)
 
     # Calls to the worker
 
     def _read_files(self) -> None:
-        if self._place or self.entries.values.get("files"):
+        def show_fields(fields: tuple[Field, ...]) -> None:
+            self.task = replace(self.task, later=fields)
+            self._show_later_fields()
+
+        if function := self.task.later_from:
+            self._call(
+                "Reading", function, (self._request(),), show_fields, self._read_files, self.show_files
+            )
+        elif self._place or self.entries.values.get("files"):
             self._preview(None, None, self.show_files)
         else:
             self.run()
@@ -277,8 +246,10 @@ class Window:
 
     def run(self) -> None:
         def show(outcome: Outcome) -> None:
-            if self.entries.preview:
-                memory.remember(self.entries.preview.signature, self.entries.statements)
+            if preview := self.entries.preview:
+                memory.remember(preview.signature, amended(preview.offers, *self.entries.statements))
+            for name in outcome.fills.keys() & self._entries.keys():
+                self._entries[name].fill(outcome.fills[name])
             if outcome.headline:
                 self._show_result(outcome)
             else:
@@ -317,7 +288,7 @@ class Window:
 
         def cancel() -> None:
             if not self.worker.stop():
-                return self.frame.tell("The workbook is being written to, which cannot be stopped.", NOTICE)
+                return self.frame.tell("Please wait: writing to the workbook cannot be stopped.", NOTICE)
             self._busy = None
             self._fetch_lists()
             back()
@@ -369,16 +340,12 @@ class Window:
 
     def _open(self, path: Path) -> None:
         try:
-            if sys.platform == "win32":
-                os.startfile(path)
-            else:
-                subprocess.Popen(["open" if sys.platform == "darwin" else "xdg-open", path.absolute()])
+            open_file(path)
         except OSError:
             self.frame.tell(f"No program here opens {path}. Open it from your spreadsheet program.")
 
     def _report_fault(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
-        details = "".join(traceback.format_exception(kind, error, trace, limit=-2))
-        self.frame.tell(f"mixsheet met a fault of its own. Please report this text.\n\n{details}")
+        self.frame.tell(own_fault(error))
 
 
 def open_window(

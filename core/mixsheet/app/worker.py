@@ -7,13 +7,12 @@ import shutil
 import tempfile
 import threading
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple
 
-from mixsheet.app.messages import Progress, Refusal
+from mixsheet.app.messages import Progress, Refusal, own_fault
 from mixsheet.errors import InputError
 
 _SECONDS_BETWEEN_REPORTS = 0.1
@@ -34,9 +33,8 @@ def perform(function: str, arguments: tuple[Any, ...], progress: Progress) -> An
         return Refusal(str(error), error.questions)
     except OSError as error:
         return Refusal(f"{error}. Check that the disk has room, and that you may write there.")
-    except Exception:
-        details = traceback.format_exc(limit=-2)
-        return Refusal(f"mixsheet met a fault of its own, and stopped. Please report this text.\n\n{details}")
+    except Exception as error:
+        return Refusal(own_fault(error))
 
 
 class _Reporter:

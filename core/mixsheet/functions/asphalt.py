@@ -23,10 +23,7 @@ _EXAMPLE = {"Pb": 4.0, "Gmb": 2.37, "Gsb": 2.66, "Gmm": 2.5, "Gse": 2.66, "Gb": 
 _EXAMPLE |= {"Ps": 96.0, "Va": 5.2, "VMA": 14.47, "VFA": 64.06}
 _LEAST_VOIDS = 0.25
 _SHORT_UNITS = {"kgf": ("kg",), "lbf": ("lb", "lbs")}
-_CAUTION = (
-    "From other labs' data, so it may be far from your results. "
-    "Fit your own with Train on selection or mixsheet train."
-)
+CAUTION = " It comes from other labs' data, and may be far from your results. Train a model of your own."
 _SOURCE = "Equation {} of Awan et al., *Buildings* 2022, 12(3), 314. Outside the paper's ranges it is #N/A."
 _EQUATIONS: dict[str, tuple[Course, Target, int]] = {
     "MEP_ABC_MS": ("base", "stability", 8),
@@ -68,7 +65,7 @@ def _marshall(target: Target, equations: str) -> RowFunction:
     default, *others = QUANTITIES[target].units
     return RowFunction(
         name=f"MARSHALL_{target.upper()}",
-        help=f"Marshall {target} ({default}) by the published equation. {_CAUTION}",
+        help=f"Marshall {target} ({default}) by the published equation.{CAUTION}",
         arguments=(
             Argument("course", '"wearing" or "base".', "text"),
             *map(_argument, _MEASURED),
@@ -90,10 +87,12 @@ def _paper_outcome(course: Course, target: Target) -> RowResult:
 
 
 def _paper(name: str, course: Course, target: Target, number: int) -> RowFunction:
-    verbatim = "TRUE for the equation as printed. If left out, its terms with poles are dropped."
+    verbatim = (
+        "TRUE for the equation as printed. If left out, the terms that can jump to any value are dropped."
+    )
     return RowFunction(
         name=name,
-        help=f"{course.capitalize()}-course {target} in the paper's unit: {TARGET_UNITS[target]}. {_CAUTION}",
+        help=f"{course.capitalize()}-course {target} in the paper's unit: {TARGET_UNITS[target]}.{CAUTION}",
         arguments=(*map(_argument, INPUTS), Argument("verbatim", verbatim, "switch", optional=True)),
         example=_examples(INPUTS),
         notes=_SOURCE.format(number),
@@ -118,10 +117,11 @@ def _identity_outcome(key: str, keys: tuple[str, ...]) -> RowResult:
 
 def _identity(key: str, keys: tuple[str, ...], written: str) -> RowFunction:
     quantity = QUANTITIES[key]
+    unit = ", in percent" if quantity.kind == "percent" else ""
     limits = (f"{item.name} {item.low:g} to {item.high:g}" for item in _limits(key, keys))
     return RowFunction(
         name=f"MIX_{key.upper()}",
-        help=f"{quantity.label.capitalize()}{', in percent' * (quantity.kind == 'percent')}: {written}.",
+        help=f"{quantity.label.capitalize()}{unit}: {written}.",
         arguments=tuple(map(_argument, keys)),
         example=_examples(keys),
         notes=f"#N/A beyond what a real specimen can give: {', '.join(limits)}.",
@@ -155,7 +155,9 @@ FUNCTIONS = (
         help="The ratio by which to multiply the measured load of a specimen of this height or volume.",
         arguments=(
             Argument("height", "The specimen's height in mm. Leave it blank to go by volume.", optional=True),
-            Argument("volume", "Its volume in cm³, used only where there is no height.", optional=True),
+            Argument(
+                "volume", "The specimen's volume in cm³, used only where there is no height.", optional=True
+            ),
         ),
         example=(65.1,),
         notes="The ratio is that of the table's row, with no interpolation. Beyond the table it is #N/A.",

@@ -91,6 +91,11 @@ def first_error(arguments: Sequence[Cell]) -> int | None:
     return next((cell for argument in arguments for cell in Block.of(argument).cells if is_error(cell)), None)
 
 
+def has_number_as_text(cells: Sequence[Cell]) -> bool:
+    """Return whether a text such as "2.1", " 2,1*" or "<2" is there: one that sorts before the letters."""
+    return any(type(cell) is str and " " < cell < "A" and cell != "-" for cell in cells)
+
+
 def single(argument: Cell, name: str) -> Cell:
     """The value of an argument that must be one cell."""
     if not is_range(argument):

@@ -8,12 +8,14 @@ from typing import ClassVar, Literal, Protocol
 
 from mixsheet.errors import InputError
 from mixsheet.expressions.excel import quote_text
-from mixsheet.functions.arguments import NotConvertible, Position, bracketed, constant
+from mixsheet.functions.arguments import NotConvertible, Position, bracketed, constant, is_reference
 from mixsheet.functions.cells import BAD_CALL, Cell, Rows
 from mixsheet.functions.library import ModelLibrary
 from mixsheet.xlsx.formula_limits import checked
 
 NO_WORKBOOK = ModelLibrary()
+# An argument of so many characters is a converted call. It gives no text, and has no room to be repeated.
+_SHORTEST_CALL = 200
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,18 @@ def passing_errors(ranges: Sequence[str], formula: str) -> str:
     """A formula of whole ranges that gives the first error in any of them, and #N/A for no result."""
     live = ",".join(text for text in ranges if not constant(text))
     return f"IF(0*SUM({live})=0,IFERROR({formula},NA()))" if live else f"IFERROR({formula},NA())"
+
+
+def refusing_numbers_as_text(ranges: Sequence[str], formula: str) -> str:
+    """Return a formula that is #N/A where `has_number_as_text` is true of a range."""
+    for text in (text for text in ranges if len(text) < _SHORTEST_CALL):
+        # A number or a blank is less than any text. Operators work on a whole range in every engine.
+        count = 'SUMPRODUCT(({0}>" ")*({0}<"A")*({0}<>"-"))'.format(bracketed(text))
+        if is_reference(text):
+            # This spares a whole column of numbers a million tests.
+            count = f"IF(COUNTA({text})>COUNT({text}),{count},0)"
+        formula = f"IF({count}>0,NA(),{formula})"
+    return formula
 
 
 def native_table(formulas: Sequence[Sequence[str]], at: Position | None) -> str:

@@ -88,8 +88,10 @@ FUNCTIONS = (
         (
             Argument("Pb", "A column of binder contents, in percent of the mix."),
             Argument("Va", "The air voids of the same rows, in percent."),
-            Argument("stability", "Their stabilities. Only mean-of-three needs them.", optional=True),
-            Argument("Gmb", "Their bulk specific gravities. Only mean-of-three needs them.", optional=True),
+            Argument(
+                "stability", "The stabilities of the same rows. Only mean-of-three needs them.", optional=True
+            ),
+            Argument("Gmb", "The Gmb of the same rows. Only mean-of-three needs it.", optional=True),
             Argument("rule", '"voids" if left out, or "mean-of-three".', "text", optional=True),
             Argument(
                 "fit", '"quadratic" if left out, or "cubic" or "point-to-point".', "text", optional=True

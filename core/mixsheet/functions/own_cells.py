@@ -91,8 +91,8 @@ def reading(predictor: Predictor, names: list[str]) -> Reading:
     absent = [item.name for item in predictor.inputs if item.name not in (*names, *worked_out)]
     if needed := [name for name in absent if name in predictor.value.variables]:
         raise InputError(
-            f"The equation also needs {', '.join(needed)}. Give the cell of each, as in "
-            f'--cell "{needed[0]}=C14", or the cells of what it is worked out from.'
+            f"The formula also needs {', '.join(needed)}. Give the cell of each, or the cells that it is "
+            "calculated from."
         )
     entries = {item.entry_name: indicator(filled(item.name)) for item in predictor.fixed}
     outcome = RowResult.of(_without(predictor, absent, worked_out).knowing(names), worked_out | entries)

@@ -13,10 +13,11 @@ from mixsheet.functions.cells import (
     as_number,
     as_text,
     first_error,
+    has_number_as_text,
     result_cell,
     single,
 )
-from mixsheet.functions.definition import Argument, Function, Host, passing_errors
+from mixsheet.functions.definition import Argument, Function, Host, passing_errors, refusing_numbers_as_text
 from mixsheet.functions.library import ModelLibrary
 from mixsheet.marshall.quality import percent_within_limits, pwl_formula
 
@@ -29,7 +30,8 @@ class PwlFunction(Function):
         if error := first_error(arguments):
             return [[error]]
         cells = [single(limit, "a limit") for limit in limits]
-        if any(as_text(cell) and math.isnan(as_number(cell)) for cell in cells):
+        is_limit_a_word = any(as_text(cell) and math.isnan(as_number(cell)) for cell in cells)
+        if is_limit_a_word or has_number_as_text(Block.of(values).cells):
             return [[NO_RESULT]]
         return [[result_cell(percent_within_limits(Block.of(values).numbers(), *map(as_number, cells)))]]
 
@@ -39,6 +41,7 @@ class PwlFunction(Function):
         if any(texts.shape(limit) not in (None, (1, 1)) for limit in given):
             raise InputError("a limit must be one cell, not a range.")
         formula = pwl_formula(values, *(limit and f"IF(ISNUMBER({limit}),{limit},NA())" for limit in limits))
+        formula = refusing_numbers_as_text([values], formula)
         # A word where a limit should be is a slip, and must not be read as no limit.
         tests = [f'OR(ISNUMBER({limit}),TRIM({limit})="")' for limit in given] or ["FALSE"]
         tests += [texts.one_cell_test(limit) for limit in given if texts.shape(limit) is None]
@@ -55,7 +58,10 @@ FUNCTIONS = (
         "MIX_PWL",
         "The estimated percent of a lot within its limits, from at least three test results.",
         (
-            Argument("results", "The lot's results. Blanks and text are left out."),
+            Argument(
+                "results",
+                "The lot's results. Blanks and words are left out; a number typed as text gives #N/A.",
+            ),
             Argument("low", "The lower limit. Leave it blank if there is none.", optional=True),
             Argument("high", "The upper limit. Leave it blank if there is none.", optional=True),
         ),

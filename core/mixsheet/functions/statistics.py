@@ -6,7 +6,17 @@ from mixsheet.errors import InputError
 from mixsheet.expressions.excel import quote_text
 from mixsheet.expressions.tree import level_key
 from mixsheet.functions import arguments as texts
-from mixsheet.functions.cells import Block, Cell, Rows, as_text, first_error, result_cell, single
+from mixsheet.functions.cells import (
+    NO_RESULT,
+    Block,
+    Cell,
+    Rows,
+    as_text,
+    first_error,
+    has_number_as_text,
+    result_cell,
+    single,
+)
 from mixsheet.functions.definition import (
     Argument,
     Function,
@@ -14,6 +24,7 @@ from mixsheet.functions.definition import (
     native_table,
     passing_errors,
     present_value,
+    refusing_numbers_as_text,
     while_unchanged,
 )
 from mixsheet.functions.library import ModelLibrary
@@ -41,6 +52,7 @@ def _formula(statistic: Statistic, measured: str, predicted: str) -> str:
     if texts.is_reference(measured) and texts.is_reference(predicted):
         pairs = f'COUNTIFS({measured},"<1E+307",{predicted},"<1E+307")>0'
         formula = f"IF({pairs},{statistic.formula(measured, predicted, gaps=True)},NA())"
+        formula = refusing_numbers_as_text([measured, predicted], formula)
     else:
         # Only cells can be filtered for gaps, so a computed array must have none.
         full = "*".join(
@@ -59,7 +71,8 @@ class StatisticsFunction(Function):
         _require_same_size(measured.shape, predicted.shape)
         if is_error(name := single(name, "statistic")):
             return [[name]]
-        error = first_error(ranges)
+        is_unread = has_number_as_text([*measured.cells, *predicted.cells])
+        error = first_error(ranges) or (NO_RESULT if is_unread else None)
         numbers = measured.numbers(), predicted.numbers()
 
         def value(statistic: Statistic) -> Cell:
@@ -88,11 +101,7 @@ FUNCTIONS = (
             Argument("statistic", 'Such as "RMSE", "MAE", "R" or "R2". Leave it out for all.', "text", True),
         ),
         (((10.0,), (12.0,), (14.0,), (15.0,)), ((11.0,), (11.0,), (14.5,), (15.5,)), "RMSE"),
-        "A row in which either cell is blank or text is left out. An error in either range, #N/A included, "
-        "makes the result an error.\n\n| `statistic` | Shown as | Definition |\n|---|---|---|\n"
-        + "\n".join(
-            f"| `{key}` | {item.label} | {item.definition.replace('|', '&#124;')} |"
-            for key, item in STATISTICS.items()
-        ),
+        "A row in which either cell is blank or a word is left out. A number typed as text, or an error, in "
+        "either range makes the result an error.",
     ),
 )

@@ -1,4 +1,4 @@
-"""How a workbook holds models, so that they travel with it (docs/add-in.md describes the layout)."""
+"""How a workbook holds models, so that they travel with it (docs/file-formats.md describes the layout)."""
 
 from collections.abc import Sequence
 

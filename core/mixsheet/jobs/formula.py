@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from mixsheet.errors import InputError
 from mixsheet.expressions.excel import number_literal
 from mixsheet.expressions.readable import to_latex, to_readable
 from mixsheet.expressions.split import SplitFormula
 from mixsheet.expressions.tree import Expr, var, vectors
+from mixsheet.files import check_output, check_workbook_name
 from mixsheet.functions.arguments import is_reference, shape
 from mixsheet.functions.calculation import as_typed
 from mixsheet.functions.named import functions_of, stems
@@ -15,14 +17,18 @@ from mixsheet.functions.own_cells import Reading, names_meant, reading
 from mixsheet.functions.python_form import intercept_and_term, python_source
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.models.model import SUPPORT_VECTOR_WARNING, Model
+from mixsheet.sheets import theme
 from mixsheet.sheets.calculator import labelled
+from mixsheet.sheets.layout import Book, Formula, Sheet
 from mixsheet.sheets.vectors import VECTOR_SHEET
 from mixsheet.training.findings import verdict
 from mixsheet.xlsx.addresses import MAX_COLUMNS, Box, Place, address, quote_sheet
 
 # Without cells of the user's: inputs in row 2, steps in row 3, support vectors from row 6.
 _INPUT_ROW, _STEP_ROW, _VECTOR_ROW = 1, 2, 5
-_STEPS = "steps"
+# The words of --cell that name no input: where the prediction goes, and where a long formula's steps begin.
+RESULT, _STEPS = "result", "steps"
+_ENDS = ("Low end of the 90 % interval", "High end of the 90 % interval")
 _PER_CELL = ("excel", "lambda")
 
 
@@ -56,20 +62,54 @@ def formula(model: Model, form: str | None = None, cells: Mapping[str, str] | No
         form: By default "text", or "excel" if there are `cells`.
         cells: The cell of each input, or of what an input is worked out from. See `own_cells`.
     """
-    if model.method == "mean":
-        raise InputError(verdict(model))
+    _require_formula(model)
     form, given = form or ("excel" if cells else "text"), dict(cells or {})
     if given and form not in _PER_CELL:
         raise InputError(f"--cell is for --as excel and --as lambda, not for --as {form}.")
-    for word, cell in given.items():
-        if not (is_reference(cell) and shape(cell) == (1, 1)):
-            raise InputError(f"--cell {word}={cell}: give one cell, such as C14 or 'My sheet'!$C$14.")
     if form in _PER_CELL:
         return _Spreadsheet(model, given).written(form)
     writers: dict[str, Callable[[Model], str]] = {"text": _text, "latex": _latex, "python": python_source}
     legend = model.symbols.legend if form == "latex" and not vectors(model.predictor.value) else {}
     notes = [*_notes(model, {}), *(f"  {symbol} = {meaning}" for symbol, meaning in legend.items())]
     return FormulaText(writers[form](model), tuple(notes))
+
+
+def write_formulas(model: Model, cells: Mapping[str, str], output: Path, force: bool = False) -> FormulaText:
+    """Write a workbook with the formulas in the cells where they belong, and return what to do with it.
+
+    Excel translates copied cells, where pasted text needs English names, commas and decimal points.
+
+    Args:
+        cells: As for `formula`. `RESULT` names the first cell of the formulas' row.
+    """
+    from mixsheet.jobs.template import write_book
+
+    _require_formula(model)
+    check_workbook_name(output)
+    check_output(output, force=force)
+    if vectors(model.predictor.value):
+        raise InputError(
+            "This model is an SVR, whose formula needs a sheet of its own. To add it to your log, use "
+            "`mixsheet score` with --model. For a formula to copy, train again with --method set to MEP."
+        )
+    if other := next((cell for cell in cells.values() if "!" in cell), None):
+        raise InputError(f"{other}: all the cells must be on the formulas' own sheet. Give no sheet name.")
+    given = dict(cells)
+    first = given.pop(RESULT, None)
+    book, written = _Spreadsheet(model, given).book(first)
+    write_book(book, output)
+    return written
+
+
+def _require_formula(model: Model) -> None:
+    if model.method == "mean":
+        raise InputError(verdict(model))
+
+
+def _place(word: str, cell: str) -> Place:
+    if not (is_reference(cell) and shape(cell) == (1, 1)):
+        raise InputError(f'The cell for {word} is "{cell}". Please give one cell, such as C14 or $C$14.')
+    return Box.parse(cell.rpartition("!")[2])[:2]
 
 
 def _notes(model: Model, sources: Mapping[str, str]) -> list[str]:
@@ -84,7 +124,7 @@ def _notes(model: Model, sources: Mapping[str, str]) -> list[str]:
         *(f"  {value}" for value in model.scope.values()),
         *(line(item.name, item.unit, item.domain_text) for item in model.inputs),
         *(
-            line(item.name, item.unit, item.domain_text, "never varied, and not checked here")
+            line(item.name, item.unit, item.domain_text, "the same in all the results, and not checked here")
             for item in model.fixed
         ),
         verdict(model),
@@ -126,6 +166,10 @@ class _Spreadsheet:
     """The forms that read cells: the user's own, or else one for each input along row 2."""
 
     def __init__(self, model: Model, given: dict[str, str]) -> None:
+        owners: dict[tuple[str, Place], str] = {}
+        for word, cell in given.items():
+            if (owner := owners.setdefault((cell.rpartition("!")[0], _place(word, cell)), word)) != word:
+                raise InputError(f"{cell} is given for both {owner} and {word}. Give each its own cell.")
         self._model, steps = model, given.pop(_STEPS, None)
         self._is_own = bool(given)
         names = names_meant(model.predictor, given, model.naming.applied(_all_inputs(model)).legend)
@@ -133,15 +177,13 @@ class _Spreadsheet:
         self._cells = dict(zip(names, given.values(), strict=True)) or usual
         self._reading: Reading = reading(model.predictor, list(self._cells))
         self._next_step = self._first_step(steps)
-        self._steps: dict[str, str] = {}
+        self._steps: dict[str, str] = {}  # The cell of each step, by its formula.
 
     def _first_step(self, chosen: str | None) -> Place:
-        if not (chosen or self._is_own):
-            return _STEP_ROW, 0
-        boxes = [
-            Box.parse(cell.rpartition("!")[2]) for cell in ([chosen] if chosen else self._cells.values())
-        ]
-        return boxes[0].top, max(box.left for box in boxes) + (0 if chosen else 2)
+        if chosen:
+            return _place(_STEPS, chosen)
+        places = [_place(*item) for item in self._cells.items()]
+        return (places[0][0], max(column for _, column in places) + 2) if self._is_own else (_STEP_ROW, 0)
 
     def _vector_ranges(self, on_own_sheet: bool) -> dict[str, str]:
         top, sheet = (1, VECTOR_SHEET) if on_own_sheet else (_VECTOR_ROW, None)
@@ -161,11 +203,36 @@ class _Spreadsheet:
             text + _table(self._model), (*_notes(self._model, sources), *self._others(), *notes)
         )
 
+    def book(self, first: str | None) -> tuple[Book, FormulaText]:
+        """Return a workbook whose results, and then any steps, lie side by side from the cell `first`."""
+        results, (row, left) = self._results(), _place(RESULT, first) if first else self._next_step
+        self._next_step = row, left + len(results)
+        formulas = [self._formula(expression) for expression in results.values()]
+        box, sheet = Box(row, left, row, self._next_step[1] - 1), Sheet("Formulas")
+        if box.right >= MAX_COLUMNS:
+            raise InputError(f"There is no room to the right of {first}. Choose another cell for the result.")
+        for name, cell in self._cells.items():
+            if box.holds(*(place := _place(name, cell))):
+                raise InputError(
+                    f"The formulas need {box.address()}, but {cell} is an input. Choose free cells."
+                )
+            sheet.put(*place, None, theme.INPUT)
+        for column, text in enumerate((*formulas, *self._steps), left):
+            sheet.put(row, column, Formula(text), theme.WRAPPED if column == left + 1 else theme.number(2))
+        sheet.widths[left + 1], sheet.heights[row] = 48, 48
+        advice = f"Copy {box.address()} from {{}}, and paste it at {address(row, left)} in your own sheet."
+        places = (f"{address(row, column)}: {label}." for column, label in enumerate(results, left))
+        notes = (*places, *_notes(self._model, self._sources()), *self._others())
+        flow = theme.Flow(about := Sheet("Notes", widths={0: 110}), 0)
+        for line in (advice.format(f"the sheet {sheet.name}"), *notes):
+            flow.paragraph(line.strip())
+        return Book([sheet, about]), FormulaText(advice.format("the new workbook"), notes)
+
     def _sources(self) -> dict[str, str]:
         found = {name: f"in {cell}" for name, cell in self._cells.items()}
         for name, origins in self._reading.derived.items():
             found[name] = f"worked out from {', '.join(self._cells[origin] for origin in origins)}"
-        return found | dict.fromkeys(self._reading.unchecked, "not in the equation, and NOT checked")
+        return found | dict.fromkeys(self._reading.unchecked, "not in the formula, and NOT checked")
 
     def _others(self) -> list[str]:
         """Return a note on each cell that holds no input of the model."""
@@ -179,25 +246,26 @@ class _Spreadsheet:
             if name not in own
         ]
 
-    def _formulas(self) -> tuple[str, list[str]]:
+    def _results(self) -> dict[str, Expr]:
         outcome = self._reading.rule.outcome
         ends = self._model.predictor.interval(outcome.value) or ()
-        labels = ("Low end of the 90 % interval", "High end of the 90 % interval")
-        prediction = self._in_cells(outcome.value)
-        others = [
-            line
-            for label, expression in (("Status", outcome.status), *zip(labels, ends, strict=False))
-            for line in (label, *self._in_cells(expression))
-        ]
+        return {"Prediction": outcome.value, "Status": outcome.status, **dict(zip(_ENDS, ends, strict=False))}
+
+    def _formulas(self) -> tuple[str, list[str]]:
+        blocks = []
+        for label, expression in self._results().items():
+            known, text = len(self._steps), self._formula(expression)
+            steps = [f"In {cell}: ={step}" for step, cell in list(self._steps.items())[known:]]
+            blocks.append([label, *steps, f"={text}"])
+        prediction, others = blocks[0], [line for block in blocks[1:] for line in block]
         notes = ["If a step's cell is in use, choose free ones: --cell steps=AA2."] if self._steps else []
         if self._is_own:
-            return "\n".join(["Prediction", *prediction, *others]), notes
-        notes.append("With --cell, the formulas read your own cells, and need only the equation's inputs.")
-        return "\n".join(prediction), [*notes, "", *others]
+            return "\n".join([*prediction, *others]), notes
+        notes.append("With --cell, the formulas read your own cells, and need only the formula's inputs.")
+        return "\n".join(prediction[1:]), [*notes, "", *others]
 
-    def _in_cells(self, expression: Expr) -> list[str]:
-        """Return a formula, after the steps that it needs if it is too long for one cell."""
-        lines: list[str] = []
+    def _formula(self, expression: Expr) -> str:
+        """Return a formula. If it is too long for one cell, its steps are added to `_steps`."""
 
         def step(text: str) -> str:
             if text not in self._steps:
@@ -205,14 +273,11 @@ class _Spreadsheet:
                 if column >= MAX_COLUMNS:
                     raise InputError("There is no room for the formula's steps. Add --cell steps=AA2.")
                 self._steps[text], self._next_step = address(row, column), (row, column + 1)
-                lines.append(f"In {self._steps[text]}: ={text}")
             return self._steps[text]
 
         references = self._cells | {as_typed(name): cell for name, cell in self._cells.items()}
         references |= self._vector_ranges(self._is_own)
-        split = SplitFormula(expression, max([12, *map(len, references.values())]))
-        result = split.written(references, step)
-        return [*lines, f"={result}"]
+        return SplitFormula(expression, max([12, *map(len, references.values())])).written(references, step)
 
     def _lambdas(self) -> tuple[str, list[str]]:
         predictor, ranges = self._model.predictor, self._vector_ranges(True)

@@ -1,13 +1,15 @@
-"""The screen that shows what each column was taken for, and lets the user correct it."""
+"""The screen that shows what each column was read as, and lets the user correct it."""
 
 import tkinter as tk
 from collections.abc import Callable
+from functools import partial
 from tkinter import ttk
 from typing import NamedTuple
 
 from mixsheet.app.messages import ColumnView, Correction, Preview, Statement, amended
 from mixsheet.app.widgets import NOTICE, DropDown, banner, em, paragraph, shortened
 from mixsheet.errors import Answer
+from mixsheet.wording import capitalised
 
 _MOST_COLUMNS = 150
 # The letter, the heading, the quantity and the unit.
@@ -35,7 +37,7 @@ class Columns(ttk.Frame):
         self._add_statements()
         self._add_columns()
         if preview.captions:
-            paragraph(self, f"From above the table: {'; '.join(preview.captions)}.").pack(fill="x")
+            paragraph(self, f"Read from above the table: {'; '.join(preview.captions)}.").pack(fill="x")
         self._add_additions()
 
     def _state(self, statement: Statement) -> None:
@@ -57,7 +59,7 @@ class Columns(ttk.Frame):
         preview, frame = self._preview, self._frame("sources")
         files = {str(number): path.name for number, path in enumerate(preview.files)}
         sheets = {name: name for name in preview.sheets}
-        sheets |= {"": "Each that holds a log"} if sheets and not preview.sheet else {}
+        sheets |= {"": "All sheets with results"} if sheets and not preview.sheet else {}
         for label, labels, value, chosen in (
             ("File", files, str(self._shown.file), show_file),
             ("Sheet", sheets, preview.sheet, read_sheet),
@@ -68,21 +70,27 @@ class Columns(ttk.Frame):
                 box.pack(side="left", padx=(self._gap, 3 * self._gap))
 
     def _add_statements(self) -> None:
+        def add(name: str, text: str, action: str, then: tuple[Statement, ...]) -> None:
+            row, line = frame.grid_size()[1], banner(frame, text, NOTICE)
+            line.configure(pady=self._gap // 2)
+            line.grid(row=row, column=0, sticky="nsew", pady=1)
+            change = partial(self._change, self._shown._replace(statements=then))
+            button = ttk.Button(frame, name=f"{name}{row}", text=action, command=change)
+            button.grid(row=row, column=1, padx=(self._gap, 0))
+
         statements, frame = self._preview.statements, self._frame("statements")
         frame.columnconfigure(0, weight=1)
-        for row, statement in enumerate(statements):
+        for statement in statements:
             source = "Remembered from a file with the same headings" if statement.remembered else "You said"
-            text = banner(frame, f"{source}. {statement.text}", NOTICE)
-            text.configure(pady=self._gap // 2)
-            text.grid(row=row, column=0, sticky="nsew", pady=1)
-            without = self._shown._replace(statements=tuple(one for one in statements if one != statement))
-            forget = ttk.Button(frame, name=f"forget{row}", text="Forget")
-            forget.configure(command=lambda change=without: self._change(change))  # type: ignore[misc]
-            forget.grid(row=row, column=1, padx=(self._gap, 0))
+            others = tuple(one for one in statements if one != statement)
+            add("forget", f"{source}. {capitalised(statement.text)}", "Forget", others)
+        for offer in self._preview.offers:
+            text = f"Not used, as it may belong to another mix. Last time you gave {offer.text}"
+            add("use", text, "Use it", amended(statements, offer._replace(remembered=False)))
 
     def _add_columns(self) -> None:
         preview, frame = self._preview, self._frame("table")
-        headings = ["", "Column", "Taken for", "Unit", "", *(f"Row {row}" for row in preview.row_numbers)]
+        headings = ["", "Column", "Read as", "Unit", "", *(f"Row {row}" for row in preview.row_numbers)]
         for at, heading in enumerate(headings):
             ttk.Label(frame, text=heading, style="Bold.TLabel").grid(
                 row=0, column=at, sticky="w", padx=self._gap
@@ -111,7 +119,7 @@ class Columns(ttk.Frame):
             return chosen
 
         name, quantities = column.letter.lower(), self._preview.quantities
-        taken = DropDown(frame, quantities, column.quantity, correct("quantity"), name=f"is_{name}", width=21)
+        taken = DropDown(frame, quantities, column.quantity, correct("quantity"), name=f"is_{name}", width=26)
         unit: tk.Widget = ttk.Label(frame)
         if len(column.units) > 1:
             units = {unit: unit for unit in column.units}

@@ -38,11 +38,16 @@ class _Block(ttk.Frame):
         paragraph(self, capitalised(plain(question.text)), "Bold.TLabel").pack(fill="x")
         if question.samples:
             paragraph(self, f"In the file: {';  '.join(question.samples)}").pack(fill="x")
-        for number, answer in enumerate(filter(None, (*question.answers, question.typed))):
-            text = shortened(_sentence(plain(answer.meaning)), 100)
-            button = ttk.Radiobutton(
-                self, name=f"answer{number}", text=text, variable=self._chosen, value=number
-            )
+        answers = list(filter(None, (*question.answers, question.typed)))
+        for number, answer in enumerate(answers):
+            name, text = f"answer{number}", shortened(_sentence(plain(answer.meaning)), 100)
+            button: tk.Widget
+            if len(answers) > 1:
+                button = ttk.Radiobutton(self, name=name, text=text, variable=self._chosen, value=number)
+            else:
+                # One radio button could never be cleared again.
+                button = ttk.Checkbutton(self, name=name, text=text, variable=self._chosen)
+                button.configure(onvalue=0, offvalue=_NONE)
             button.pack(anchor="w", padx=em(self, 0.8), pady=em(self, 0.08))
         if question.typed:
             self._typed.trace_add("write", lambda *_: self._chosen.set(len(question.answers)))
