@@ -310,7 +310,7 @@ def test_design_new_workbook_and_share(person, tmp_path):
     person.fill(files=book)
     person.press("Make the copy")
     person.look("share")
-    person.press("Take it out", "Continue")
+    person.press("Remove it", "Continue")
     assert openpyxl.load_workbook(tmp_path / "book.shared.xlsx").active["A1"].comment is None
 
 

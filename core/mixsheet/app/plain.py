@@ -15,7 +15,7 @@ _ON_OTHER_SCREENS = {
     "--encoding": "Character set",
     "--row": "Rows",
     "--role": "Role",
-    "--remove": "Take out",
+    "--remove": "Remove",
     "--force": "Replace",
 }
 _COMMANDS = {task.name: task.label for task in TASKS} | {"template": "New workbook"}

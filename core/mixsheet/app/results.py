@@ -12,7 +12,7 @@ from mixsheet.checking.findings import CheckReport
 from mixsheet.checking.wording import tally
 from mixsheet.marshall.verdict import FAIL
 from mixsheet.models.model import Model
-from mixsheet.models.training import Training
+from mixsheet.models.training import Training, by_reason
 from mixsheet.scoring.describe_sets import verdicts_section
 from mixsheet.scoring.run import ScoreRun
 from mixsheet.sheets.summary import Section, Summary, TimeChart
@@ -89,10 +89,7 @@ def models_outcome(models: Sequence[Model]) -> Outcome:
 
 def _model_parts(model: Model, training: Training) -> Iterator[Part]:
     inputs = f"Inputs: {'; '.join(item.name for item in model.inputs)}."
-    left_out = [
-        f"Left out, {reason}: {'; '.join(name for name, why in training.left_out.items() if why == reason)}."
-        for reason in dict.fromkeys(training.left_out.values())
-    ]
+    left_out = [f"Left out ({why}): {names}." for why, names in by_reason(training.left_out).items()]
     lines = [*formula_line(model), inputs, training.grouping]
     yield Part(f"{model.target}, from {len(training.samples):,} rows", lines, notes=left_out)
     rows = [
@@ -110,9 +107,10 @@ def _model_parts(model: Model, training: Training) -> Iterator[Part]:
         [str(item.size), figure(item.held_out_rmse)] for item in training.front if item.held_out_rmse
     ]:
         yield Part("Formulas of other lengths", table=[["Length", "Error (RMSE)"], *sizes])
-    if rises := [
+    rises = [
         [listed(item.inputs, ", ", 3), figure(item.rise)] for item in training.importance if item.rise > 0
-    ]:
+    ]
+    if rises and len(training.importance) > 1:
         yield Part("Inputs that matter most", table=[["Inputs", "Extra error (RMSE) without them"], *rises])
     yield Part("Notes", training.notes)
 

@@ -21,7 +21,7 @@ from mixsheet.sheets import theme
 from mixsheet.sheets.calculator import labelled
 from mixsheet.sheets.layout import Book, Formula, Sheet
 from mixsheet.sheets.vectors import VECTOR_SHEET
-from mixsheet.training.findings import verdict
+from mixsheet.training.findings import MAY_HAVE_POLES, verdict
 from mixsheet.xlsx.addresses import MAX_COLUMNS, Box, Place, address, quote_sheet
 
 # Without cells of the user's: inputs in row 2, steps in row 3, support vectors from row 6.
@@ -132,7 +132,7 @@ def _notes(model: Model, sources: Mapping[str, str]) -> list[str]:
     if interval := model.predictor.interval_text(model.spoken_unit):
         notes.append(f"The 90 % prediction interval is {interval}.")
     if model.settings.get("proven_finite") is False:
-        notes.append("The formula is not proven finite over those ranges: it may have poles.")
+        notes.append(MAY_HAVE_POLES)
     return [*notes, SUPPORT_VECTOR_WARNING] if vectors(model.predictor.value) else notes
 
 
