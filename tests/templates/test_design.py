@@ -275,6 +275,8 @@ def test_a_gmm_that_does_not_suit_the_others_bars_a_verdict(blank, gb):
             "gives 2.4 % of absorbed",
         ),
         ({"set_control_load": [9.6, 9.4, 9.7]}, "retained stability"),
+        # 11.3 g of water in 507 cm³ is 2.2 %.
+        ({"set_4_mass_air": [1200.3, 1209.0, 1211.8]}, "Set 4 is near the optimum, and a specimen absorbs"),
         ({"shares_are": "only proposed"}, "the shares are only proposed"),
         ({"set_4_load": [13.6, 31.9, 13.3]}, "far from the others in its set (set 4: stability)"),
         ({"set_soaked_binder": 3.5, "set_control_binder": 3.5}, "retained stability"),
@@ -288,6 +290,11 @@ def test_no_pass_on_a_doubtful_input(blank, change, words):
     assert blank.type(EXAMPLE).verdict == "pass: the mix meets every limit and the gradation band."
     assert blank.type(EXAMPLE | change).verdict.startswith("not checked")
     assert words in blank.verdict
+
+
+def test_a_porous_specimen_far_from_the_optimum_is_only_noted(blank):
+    assert blank.type(EXAMPLE | {"set_1_mass_air": [1184, 1193.0, 1190.2]}).verdict.startswith("pass")
+    assert "specimen 1a (absorbs over 2 % of water" in blank.notes
 
 
 def test_the_signed_page_notes_single_specimens(blank):

@@ -143,8 +143,7 @@ class SpecificationSheet:
         flow.title("Specification")
         flow.note(
             "Choose a specification and check it against the contract. A limit under Own replaces the "
-            f'standard one, and "{WAIVED}" removes it. A result equal to its limit passes. Results are not '
-            "rounded for the comparison."
+            f'standard one, and "{WAIVED}" removes it. A result equal to a min or a max passes.'
         )
         default = names[self._offered.index(chosen)] if chosen else None
         self._choice = template.field(
@@ -223,11 +222,12 @@ def _compared(limit: Limit) -> list[float | None]:
 
 def _printed(limit: Limit) -> str:
     ends = []
-    for end, included, excluded in ((limit.low, "min", "above"), (limit.high, "max", "below")):
+    for end, included, excluded, side in ((limit.low, "min", "above", 1), (limit.high, "max", "below", -1)):
         if end is not None:
             typed = excluded_end(end)
-            ends.append(f"{included} {end:g}" if typed is None else f"{excluded} {typed:g}")
-    return f"As given: {', '.join(ends)} ({limit.unit})."
+            is_excluded = typed is not None and side * (end - typed) > 0
+            ends.append(f"{excluded} {typed:g}" if is_excluded else f"{included} {end:g}")
+    return f"As given: {', '.join(ends)} {limit.unit}".strip()
 
 
 class _Table:
@@ -307,11 +307,13 @@ class _Table:
             (f"AND({picked['lacks']}=1,COUNTA({owns})=0)", _NO_VMA if key == "VMA" else _NO_FIGURE),
         ]
         fault = working("fault", first_that_holds(faults))
-        printed = f'IF({factor}=1,"",{picked["printed"]})'
         sheet.put(row, 0, label, theme.LABEL)
         sheet.put(row, 1, Formula(unit), theme.CENTRED)
         sheet.put(
-            row, 8, Formula(f'IF({fault}="",{printed},{fault})'), theme.TEXT.but(font_size=10, indent=1)
+            row,
+            8,
+            Formula(f'IF({fault}="",{picked["printed"]},{fault})'),
+            theme.TEXT.but(font_size=10, indent=1),
         )
         state = working("state", f'IF({fault}<>"","{LACKING}",IF(COUNT({forces})>0,"{LIMITED}",""))')
         return LimitCells(label, unit, force[0], force[1], bounds[0], bounds[1], state, fault)

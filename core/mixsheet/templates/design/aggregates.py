@@ -19,7 +19,7 @@ from mixsheet.templates.formulas import all_that_hold, first_that_holds
 
 _BLEND, _LOW, _HIGH, _VERDICT, _OWN_SIEVE, _OWN_LOW, _OWN_HIGH = range(STOCKPILES + 1, STOCKPILES + 8)
 _PERCENT = number_entry(0, 100, 1)
-_USED, PROPOSED = "those of the specimens", "only proposed"
+USED, PROPOSED = "those of the specimens", "only proposed"
 _HOLDS_TEXT = '"On the Aggregates sheet, a cell holds text in place of a number. Type it again."'
 _RECLAIMED_NAMES = (" rap ", " ras ", "reclaim", "recycl", "milling")
 
@@ -105,7 +105,7 @@ def add_aggregates(template: Template, setup: Setup, implied_band: str) -> Aggre
     flow.skip()
     note = "A design does not pass while its shares are only proposed."
     origin = template.field(
-        flow, "shares_are", "The shares are", choice_entry((_USED, PROPOSED)), note, span=3
+        flow, "shares_are", "The shares are", choice_entry((USED, PROPOSED)), note, span=3
     )
     flow.field("Proposal", Formula(table.proposal.words), theme.TEXT, _OWN_HIGH)
     verdict = flow.field("Gradation", Formula(table.verdict()), theme.WRAPPED, _OWN_HIGH)
@@ -142,7 +142,7 @@ def add_aggregates(template: Template, setup: Setup, implied_band: str) -> Aggre
         band.source,
         verdict,
         table.fault,
-        f'AND({origin}<>"",{origin}<>"{_USED}")',
+        f'AND({origin}<>"",{origin}<>"{USED}")',
         chart,
     )
 

@@ -7,6 +7,7 @@ from mixsheet.marshall.gradation import STANDARD_SIEVES
 from mixsheet.marshall.specifications import presets
 from mixsheet.sheets.layout import Book
 from mixsheet.templates.design import build_design
+from mixsheet.templates.design.aggregates import USED
 from mixsheet.templates.design.setup import BY_MIX, FOUR_INCH, RAW
 
 _COLUMNS = ("height", "mass_air", "mass_ssd", "mass_water", "load", "flow")
@@ -77,6 +78,7 @@ def example_values() -> dict[str, Any]:
         "compaction_temperature": "143 to 148",
         "names": ["20 mm stone", "10 mm stone", "Crushed sand", "Filler"],
         "shares": [22, 26, 50, 2],
+        "shares_are": USED,
         "gravities": [2.672, 2.661, 2.634, 2.7],
         "passing": [_PASSING.get(sieve, ()) for sieve in STANDARD_SIEVES],
         "batch_mass": 1150,

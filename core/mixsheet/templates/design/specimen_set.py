@@ -53,6 +53,8 @@ _MEAN = theme.TEXT.but(bold=True, bg_color=theme.LABEL.bg_color, align="right")
 _REMARK = theme.TEXT.but(font_size=10)
 PROBLEM = "Check: "
 _GMB_ROUNDING = 0.0051
+# In percent of the volume. Above it, AASHTO T 166 does not apply: the masses give too high a Gmb.
+MOST_WATER = 2
 
 
 def set_cells(key: str) -> list[str]:
@@ -62,6 +64,10 @@ def set_cells(key: str) -> list[str]:
 
 def first_row(at: int) -> int:
     return FIRST_ROW + at * (SPECIMENS + 1) + (at >= SETS)
+
+
+def _is_porous(cells: dict[str, str]) -> str:
+    return f"ROUND(N({cells['absorbed']}),9)>{MOST_WATER}"
 
 
 class SpecimenSet:
@@ -94,6 +100,8 @@ class SpecimenSet:
         self.spread_in_words = template.working(f"Set {name}: spread", self._spread_in_words(wide))
         self.stray = template.working(f"Set {name}: stray", all_that_hold(strays))
         self.rows = [{key: sheet.ref(row, at) for key, at in COLUMNS.items()} for row in self._rows]
+        porous = (f'AND({_is_porous(cells)},TRIM({cells["left_out"]})="")' for cells in self.rows)
+        self.is_porous = template.working(f"Set {name}: absorbs water", f"OR({','.join(porous)})")
         self.left_out = template.working(f"Set {name}: left out", all_that_hold(self._each(_LEFT_OUT)))
         warning = first_that_holds([(f'{self.fault}<>""', self.fault), *self._each(_WARNING)])
         self.warning = template.working(f"Set {name}: warning", warning)
@@ -237,7 +245,7 @@ class SpecimenSet:
             others = self._sheet.range(top, COLUMNS[key], bottom, COLUMNS[key])
             gaps.append((f'AND(COUNT({others})>0,{cells[key]}="")', f'"no {key}"'))
         return [
-            (f"ROUND(N({cells['absorbed']}),9)>2", '"absorbs over 2 % of water, so needs coating"'),
+            (_is_porous(cells), f'"absorbs over {MOST_WATER} % of water, so needs coating"'),
             *gaps,
         ]
 

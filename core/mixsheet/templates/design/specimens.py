@@ -104,7 +104,7 @@ def _write_headings(sheet: Sheet, setup: Setup, mix: Mix, fault: str, retained: 
     flow.title("Specimens")
     flow.note(
         "One set for each binder content, in any order. Type the three masses, or Gmb. Type Gmm where you "
-        "measured it; the others are calculated from Gse. To leave a specimen out, choose a reason beside it."
+        "measured it. To leave a specimen out, choose a reason beside it."
     )
     flow.paragraph(
         Formula(f'IF({fault}="","",{fault})'), theme.PARAGRAPH.but(bold=True, font_color=theme.RED)

@@ -9,7 +9,7 @@ from mixsheet.templates.design.aggregates import Aggregates
 from mixsheet.templates.design.mix import Mix
 from mixsheet.templates.design.optimum import Optimum
 from mixsheet.templates.design.setup import Setup
-from mixsheet.templates.design.specimen_set import set_cells
+from mixsheet.templates.design.specimen_set import MOST_WATER, set_cells
 from mixsheet.templates.design.specimens import Specimens
 from mixsheet.templates.design.unchecked import (
     contradictions,
@@ -26,7 +26,12 @@ _AGREEMENT = {"Gsb": 0.003, "NMAS": 0.5, "P200": 0.5}
 _ROUGH_GSE = 0.01
 # In percent of the aggregate. Nothing else shows that a single Gmm was typed too high.
 _MOST_ABSORBED = 2
-_UNCONFIRMED = "the shares are only proposed. Give the shares with which the specimens were made."
+_UNCONFIRMED = (
+    "the shares are only proposed. If the specimens were made with them, say so on the Aggregates sheet, or "
+    "add a Share row to the file."
+)
+# Where a set lies within this of the optimum, in percent of binder, its Gmb decides the result.
+_DECISIVE = 0.5
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,13 @@ def _doubts(
     has_one_gmm = (
         f'COUNT({",".join(set_cells("Gmm"))},{setup.constants["Gse"]})=1,{setup.constants["Gse"]}=""'
     )
+    porous = first_that_holds(
+        (
+            f"AND({each.is_porous},ROUND(ABS(N({pb})-N({optimum.binder})),9)<={_DECISIVE})",
+            f'"Set {each.name}"',
+        )
+        for each, pb in zip(specimens.blocks, set_cells("binder"), strict=False)
+    )
     old, whole = aggregates.old_binder, optimum.properties["Pb_by_aggregate"]
     return [
         *doubts,
@@ -116,6 +128,11 @@ def _doubts(
             f'{specimens.strays}<>""',
             f'"One result is far from the others in its set ("&{specimens.strays}&"). Correct it, leave it '
             'out, or widen the allowable range in Setup."',
+        ),
+        (
+            f'{porous}<>""',
+            f'{porous}&" is near the optimum, and a specimen absorbs over {MOST_WATER} % of water. '
+            'Check its SSD mass, or coat it and type its Gmb in place of the masses."',
         ),
         (
             f"IF(COUNT({old},{whole})=2,{old}>{whole},FALSE)",
