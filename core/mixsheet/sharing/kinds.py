@@ -77,8 +77,8 @@ class Undecided(InputError):
                 listed(places, most=_MOST_PLACES),
                 KINDS[kind],
                 (
-                    Answer("--keep", kind, "keep it in the copy"),
-                    Answer("--remove", kind, "remove it from the copy"),
+                    Answer("--keep", kind, "send it"),
+                    Answer("--remove", kind, "take it out of the copy"),
                 ),
             )
             for kind, places in self.leaks.items()

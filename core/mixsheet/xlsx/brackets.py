@@ -8,7 +8,7 @@ from html import escape
 from mixsheet.xlsx import tokens as tokeniser
 from mixsheet.xlsx.markup import unescape
 
-_FORMULA = re.compile(rb"(<(?:\w+:)?f\b[^>/]*>)([^<]+)")
+FORMULA_TEXT = re.compile(rb"(<(?:\w+:)?f\b[^>/]*>)([^<]+)")
 _BRACKET = re.compile(r"\((?<![\w.]\()")  # One that opens no call.
 _ONES = str.maketrans("0123456789", "1" * 10)
 _SUSPECT = re.compile(r"-\s*\(|\)\s*[%&<>=]|&|[<>=]\s*\(")
@@ -84,4 +84,4 @@ def with_brackets_kept(sheet: bytes) -> bytes:
         kept = keep_brackets(text)
         return match[0] if kept == text else match[1] + escape(kept, quote=False).encode()
 
-    return _FORMULA.sub(rewrite, sheet)
+    return FORMULA_TEXT.sub(rewrite, sheet)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from mixsheet.errors import InputError
 from mixsheet.files import explaining
-from mixsheet.xlsx.brackets import with_brackets_kept
+from mixsheet.xlsx.brackets import FORMULA_TEXT, with_brackets_kept
 from mixsheet.xlsx.filling import with_shared_formulas
 from mixsheet.xlsx.package import Package
 from mixsheet.xlsx.spans import with_offsets
@@ -22,7 +22,6 @@ ENGINE_FAILURES = frozenset({"#NAME?", "#ERROR!", "#CIRC!", "#N/IMPL!", "#N/IMPL
 
 _RULES_START, _RULES_END = b"<conditionalFormatting ", b"</conditionalFormatting>"
 _FIXED = re.compile(r"[^!]+!\$[A-Z]+\$\d+(:\$[A-Z]+\$\d+)?")
-_FORMULA = re.compile(rb"(<(?:\w+:)?f\b[^>/]*>)([^<]+)")
 _TYPE_OF_EMPTY_CELL = re.compile(rb' t="(?:n|s|b|str|inlineStr)"(?=[^<>]*(?:/>|></c>))')
 _TEXT_OR_NAME = re.compile(rb"""("|&quot;).*?\1|('|&apos;).*?\2|(?<![\w.!])qc_\w+(?![\w.(!])""", re.DOTALL)
 
@@ -52,7 +51,7 @@ def _for_ironcalc(sheet: bytes, addresses: dict[bytes, bytes], is_shared: bool) 
                 lambda word: addresses.get(word[0], word[0]), with_offsets(found[2])
             )
 
-        sheet = _FORMULA.sub(rewritten, sheet)
+        sheet = FORMULA_TEXT.sub(rewritten, sheet)
     return with_brackets_kept(sheet)
 
 

@@ -13,7 +13,6 @@ from mixsheet.xlsx.tokens import (
     Reference,
     Token,
     function_name,
-    operands_substituted,
     reference,
     tokens,
     unquoted,
@@ -110,7 +109,7 @@ class CellFormula:
             sideways = _MOVING_COLUMN.sub(moved, cells) if across else cells
             return (token["prefix"] or "") + _MOVING_ROW.sub(slot, sideways)
 
-        pattern = operands_substituted(self.text.replace("{", "{{").replace("}", "}}"), with_slots)
+        pattern = substituted(self.text.replace("{", "{{").replace("}", "}}"), with_slots)
         return pattern.format(_SLOT) if len(rows) == 1 else pattern, list(rows)
 
     @cached_property

@@ -39,11 +39,7 @@ def tokens(formula: str) -> Iterator[Token]:
 
 
 def substituted(formula: str, change: Callable[[Token], str]) -> str:
-    return _TOKEN.sub(change, formula)
-
-
-def operands_substituted(formula: str, change: Callable[[Token], str]) -> str:
-    """Return `substituted` for a change that leaves signs and brackets alone, in half the time."""
+    """Return the formula with each text, reference, name, number and function changed. Signs stay."""
     return _OPERAND_ALONE.sub(change, formula)
 
 

@@ -69,10 +69,6 @@ def _unwrapped(value: Any) -> Any:
     return value[0][0] if is_range(value) and len(value) == len(value[0]) == 1 else value
 
 
-def _size(box: Box) -> tuple[int, int]:
-    return box.height, box.width
-
-
 def element(rows: Rows, row: int, column: int) -> Cell:
     """One row or column stands for every one, and beyond the others is #N/A."""
     row, column = row * (len(rows) > 1), column * (len(rows[0]) > 1)
@@ -128,7 +124,7 @@ class _Run:
         value = self._evaluate(node, array)
         if not isinstance(value, Area):
             return _unwrapped(value)
-        height, width = _size(value.box)
+        height, width = value.box.height, value.box.width
         if array and height * width > 1:
             if height > max(_LONG, self._evaluator.extent[0]) or width > _WIDE:
                 raise Unsure("it computes on every cell of a whole column or row")
@@ -147,7 +143,7 @@ class _Run:
         return self._book.cells(self._home or "").values.get(cell.moved(*self._offset)[:2])
 
     def _read(self, area: Area) -> Rows:
-        (height, width), (top, left) = _size(area.box), area.box[:2]
+        height, width, top, left = area.box.height, area.box.width, *area.box[:2]
         get = self._book.cells(area.sheet).values.get
         height = min(height, self._evaluator.extent[0]) if height > _LONG else height
         width = min(width, self._evaluator.extent[1]) if width > _WIDE else width
@@ -263,7 +259,7 @@ class _Run:
                 raise Unsure(f"it gives {name} no range")
             return float(len(rows[0] if axis else rows))
         if name.endswith("S"):
-            return float(_size(value.box)[axis])
+            return float(value.box.width if axis else value.box.height)
         if array and not nodes:
             raise Unsure(f"it uses {name}() in an array formula")
         first, last = value.box[axis], value.box[axis + 2 * array]
@@ -280,7 +276,7 @@ class _Run:
             return failed
         rows = [[None]] if isinstance(source, Area) else _as_rows(source)
         box = source.box if isinstance(source, Area) else Box(0, 0, len(rows) - 1, len(rows[0]) - 1)
-        height, width = _size(box)
+        height, width = box.height, box.width
         if min(numbers) < 0 or (len(numbers) == 1 and min(height, width) > 1):
             raise Unsure("it gives INDEX a position that programs read differently")
         row, column = map(

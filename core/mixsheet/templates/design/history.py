@@ -131,10 +131,19 @@ def _groupings(log: Log, rows: np.ndarray) -> Iterator[list[np.ndarray]]:
     yield [rows]
 
 
+def turns_back(binders: Floats) -> np.ndarray:
+    """Return for each row whether its binder content steps against the file's usual direction.
+
+    >>> turns_back(np.array([4, 5, 6, 4, 5])).tolist()
+    [False, False, False, True, False]
+    """
+    steps = np.sign(np.diff(binders, prepend=binders[:1]))
+    return steps == (1 if steps.sum() < 0 else -1)
+
+
 def _runs(binders: Floats, rows: np.ndarray) -> list[np.ndarray]:
     """Split rows where the binder content turns back. A few rows in no order are one series."""
-    steps = np.sign(np.diff(binders[rows]))
-    turns = np.flatnonzero(steps == (1 if steps.sum() < 0 else -1)) + 1
+    turns = np.flatnonzero(turns_back(binders[rows]))
     runs = [run for run in np.split(rows, turns) if _is_series(binders[run])]
     covered = sum(map(len, runs))
     if covered == len(rows) and all(len(set(binders[run])) > LEAST_CONTENTS for run in runs):

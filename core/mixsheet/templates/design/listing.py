@@ -15,7 +15,7 @@ class Listed(NamedTuple):
 
     @property
     def beside(self) -> str:
-        """Its cell in the same row, for the formula of a `filled` column."""
+        """Its cell in the same row, for the formula of a `filled_down` column."""
         return f"${address(*self.range.box[:2])}"
 
 
@@ -25,7 +25,7 @@ def listed(template: Template, label: str, formulas: Sequence[str]) -> Listed:
     return Listed(column, [Sheet(column.sheet).ref(*place) for place in column.box.cells()])
 
 
-def filled(template: Template, label: str, formula: str, rows: int) -> Listed:
+def filled_down(template: Template, label: str, formula: str, rows: int) -> Listed:
     """Fill a formula down a hidden column. It is then written, sealed and parsed only once."""
     column = listed(template, label, [formula] * rows)
     next(s for s in template.book.sheets if s.name == column.range.sheet).filled.append(column.range.box)

@@ -11,7 +11,7 @@ from typing import Any
 from mixsheet.sheets import theme
 from mixsheet.sheets.layout import Axis, Box, Chart, Content, Formula, Range, Series, Sheet
 from mixsheet.templates.common import Template
-from mixsheet.templates.design.listing import Listed, filled
+from mixsheet.templates.design.listing import Listed, filled_down
 from mixsheet.templates.formulas import first_that_holds
 from mixsheet.templates.limits import LimitCells
 
@@ -70,7 +70,9 @@ class LiveChart:
     def add_columns(self, x: Listed, y: Listed, **looks: Any) -> None:
         """Add a series from two hidden columns."""
         places = self._x.place(x.beside, "0"), self._y.place(y.beside)
-        x_cells, y_cells = (filled(self._template, "Chart", each.text, len(x.cells)).range for each in places)
+        x_cells, y_cells = (
+            filled_down(self._template, "Chart", each.text, len(x.cells)).range for each in places
+        )
         self._series.append(Series(x_cells, y_cells, **looks))
 
     def add_limits(self, limit: LimitCells | None) -> None:

@@ -12,7 +12,7 @@ from mixsheet.sheets.layout import Box, Chart, Content, Formula, Range, Style
 from mixsheet.templates.common import Template, side_note
 from mixsheet.templates.design.charts import BLUE, ORANGE, place_charts
 from mixsheet.templates.design.curves import Curves
-from mixsheet.templates.design.listing import filled, listed
+from mixsheet.templates.design.listing import filled_down, listed
 from mixsheet.templates.design.live_chart import LiveChart, Scale, limit_ends
 from mixsheet.templates.design.method import Method, method_in_words, no_optimum, why_none
 from mixsheet.templates.design.mix import OTHER_TESTS, Mix
@@ -329,10 +329,10 @@ def _charts(
     steps = listed(template, "Step", list(map(str, range(_DRAWN_STEPS + 1))))
     for key, curve in curves.curves.items():
         span = f"({curve.high}-{curve.low})/{_DRAWN_STEPS}"
-        x = filled(
+        x = filled_down(
             template, "Binder", f"MIN({curve.high},{curve.low}+{steps.beside}*{span})", len(steps.cells)
         )
-        y = filled(template, key, f'IFERROR({curve.value(x.beside)},"")', len(steps.cells))
+        y = filled_down(template, key, f'IFERROR({curve.value(x.beside)},"")', len(steps.cells))
         limit = spec.limits.get(key)
         means = [mean for _, mean in curve.points]
         chart = LiveChart(template, binders, Scale(template, [y.range, *means, *limit_ends(limit)]))

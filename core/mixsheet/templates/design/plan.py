@@ -23,7 +23,7 @@ from mixsheet.marshall.history import CURVES, History
 from mixsheet.marshall.planning import Z_90, Estimate, LogCurve, Matrix, Trial, Vector
 from mixsheet.sheets.layout import Formula
 from mixsheet.templates.common import Template
-from mixsheet.templates.design.listing import Listed, filled, listed
+from mixsheet.templates.design.listing import Listed, filled_down, listed
 from mixsheet.templates.design.mix import Mix
 from mixsheet.templates.design.setup import is_plausible
 from mixsheet.templates.design.specimens import Specimens
@@ -188,7 +188,7 @@ class Plan:
         deviations = var(listed(self._template, "Try: deviations", list(normal)).beside)
 
         def column(formula: str) -> Listed:
-            return filled(self._template, "Try", formula, _TRIES)
+            return filled_down(self._template, "Try", formula, _TRIES)
 
         def in_each_try(step: Expr) -> Expr:
             return var(column(to_excel(step, {name: name for name in step.variables})).beside)

@@ -12,7 +12,7 @@ from mixsheet.templates.design.listing import closed_up, or_blank
 from mixsheet.templates.design.mix import Mix
 from mixsheet.templates.design.optimum import CAPTION, MEANS, Optimum
 from mixsheet.templates.design.report_page import COLUMNS, LABEL, NAME, PLAIN, TEXT, Part, ReportPages
-from mixsheet.templates.design.setup import DIAL, TEMPERATURES, Setup
+from mixsheet.templates.design.setup import TEMPERATURES, Setup
 from mixsheet.templates.design.specimen_set import SETS
 from mixsheet.templates.design.specimens import Specimens
 from mixsheet.templates.formulas import with_unit
@@ -151,7 +151,6 @@ def write_curves(pages: ReportPages, optimum: Optimum) -> None:
 
 def write_specimens(template: Template, pages: ReportPages, setup: Setup, specimens: Specimens) -> None:
     pages.new_page("Specimens")
-    load = f'IF({setup.loads}="{DIAL}","Dial reading",{with_unit("Load", setup.force_unit).text})'
     small = PLAIN.but(font_size=8)
     shown: dict[str, tuple[Content, int]] = {
         "mass_air": ("Mass in air (g)", 1),
@@ -159,7 +158,7 @@ def write_specimens(template: Template, pages: ReportPages, setup: Setup, specim
         "mass_water": ("In water (g)", 1),
         "Gmb": ("Gmb", 3),
         "Va": ("Va (%)", 2),
-        "load": (Formula(load), 2),
+        "load": (setup.load_heading, 2),
         "ratio": ("Ratio", 2),
         "stability": (with_unit("Stability", setup.force_unit), 2),
         "flow": (with_unit("Flow", setup.flow_unit), 2),

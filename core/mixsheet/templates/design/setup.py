@@ -8,7 +8,7 @@ from mixsheet.sheets import theme
 from mixsheet.sheets.entries import DATE_ENTRY, TEXT_ENTRY, choice_entry, number_entry, quantity_entry
 from mixsheet.sheets.layout import Formula
 from mixsheet.templates.common import COURSES, Template
-from mixsheet.templates.formulas import all_that_hold, first_that_holds
+from mixsheet.templates.formulas import all_that_hold, first_that_holds, with_unit
 
 BY_MIX, BY_AGGREGATE = "% of mix", "% of aggregate"
 RAW, CORRECTED, DIAL = "raw loads", "corrected loads", "dial readings"
@@ -79,6 +79,10 @@ class Setup:
     constants: dict[str, str]
     spreads: dict[str, str]
     gaps: str
+
+    @property
+    def load_heading(self) -> Formula:
+        return Formula(f'IF({self.loads}="{DIAL}","Dial reading",{with_unit("Load", self.force_unit).text})')
 
     def in_use(self, template: Template, key: str, otherwise: str = '""') -> str:
         """A cell with the constant as typed here, else `otherwise`. A slip gives a blank."""

@@ -7,7 +7,6 @@ from mixsheet.marshall import volumetrics as v
 from mixsheet.sheets import theme
 from mixsheet.sheets.layout import Box, ConditionalFormat, Content, Formula, Sheet, Style, address
 from mixsheet.templates.common import Template
-from mixsheet.templates.design import setup as choices
 from mixsheet.templates.design.mix import Mix
 from mixsheet.templates.design.setup import Setup
 from mixsheet.templates.design.specimen_set import (
@@ -110,11 +109,10 @@ def _write_headings(sheet: Sheet, setup: Setup, mix: Mix, fault: str, retained: 
         Formula(f'IF({fault}="","",{fault})'), theme.PARAGRAPH.but(bold=True, font_color=theme.RED)
     )
     flow.paragraph(Formula(mix.summary), theme.NOTE)
-    load = f'IF({setup.loads}="{choices.DIAL}","Dial reading",{with_unit("Load", setup.force_unit).text})'
     headings: list[Content] = [
         *("Set", with_unit("Binder", setup.basis), "Gmm, if measured", "Specimen", "Height (mm)"),
         *("Mass in air (g)", "SSD mass (g)", "Mass in water (g)", "Gmb, if known"),
-        *(Formula(load), "Own ratio"),
+        *(setup.load_heading, "Own ratio"),
         *(with_unit("Flow", setup.flow_unit), "Leave out", "Volume (cm³)", "Water absorbed (%)", "Gmb"),
         *("Va (%)", "VMA (%)", "VFA (%)", "Ratio", with_unit("Stability", setup.force_unit)),
         *(with_unit("Quotient", mix.quotient_unit), "Remarks"),

@@ -15,6 +15,7 @@ from mixsheet.logs.log import Log, missing_question
 from mixsheet.logs.measurements import measure
 from mixsheet.logs.workings import Workings
 from mixsheet.marshall.quantities import QUANTITIES
+from mixsheet.marshall.replicates import ABSOLUTE
 from mixsheet.models.predictor import Input
 from mixsheet.tables.chosen_rows import SKIP
 from mixsheet.templates.design import setup
@@ -30,8 +31,6 @@ _MASSES = ("mass_air", "mass_ssd", "mass_water")
 _CONSTANTS = ("Gb", "Gsb", "Gse", "NMAS", "P200", "design_voids", "retained_stability", *OTHER_TESTS)
 # A Gsb worked back from a rounded VMA wanders by about this much.
 _DERIVED_GSB_RANGE = 0.02
-# The workbook shows only a set's mean Gmm, so a slip among its readings would never be seen.
-_GMM_RANGE = 0.025
 # An SSD mass lies within this share of the mass in air.
 _SOAKS_UP = 0.05
 _DIAMETERS = {101.6: setup.FOUR_INCH, 152.4: setup.SIX_INCH}
@@ -264,7 +263,8 @@ class Readings:
         gmm = self._stated("Gmm") if has_gse else self._known("Gmm")
         each = [gmm[(binder == level) & np.isfinite(gmm)] for level in levels]
         for level, values in zip(levels, each, strict=True):
-            if len(values) and round(float(np.ptp(values)), 9) > _GMM_RANGE:
+            # The workbook shows only a set's mean Gmm, so a slip among its readings would never be seen.
+            if len(values) and round(float(np.ptp(values)), 9) > ABSOLUTE["Gmm"]:
                 raise InputError(
                     f"{self._name}: at {level:g} % binder, Gmm runs from {values.min():.3f} to "
                     f"{values.max():.3f}, which is too far apart to average. Correct or clear the wrong one."

@@ -5,7 +5,7 @@ A column, a part of the specimens' names or the order of the rows may divide the
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product, zip_longest
+from itertools import islice, product, zip_longest
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from mixsheet.marshall.quantities import SET_LABELS
 from mixsheet.tables.chosen_columns import IGNORE, role_answer, role_of
 from mixsheet.tables.chosen_rows import SKIP, USE, row_answer
 from mixsheet.tables.column import Column
+from mixsheet.templates.design.history import turns_back
 from mixsheet.wording import fold, rows_named
 
 # How the specimens or moulds of one set are numbered: a, b, c or M1, M2, M3.
@@ -38,13 +39,14 @@ def require_one_series(log: Log, binder: Floats, results: Mapping[str, Floats]) 
     """Ask about each way in which the specimens fall into series. `results` has the keys of `_SCATTER`."""
     sets = group_codes(binder)
     questions = list(_about_columns(log, sets))
-    is_settled = all(log.table.chosen.get(row) == USE for row in log.table.rows.tolist())
-    is_pooled = any(
-        role_of(column, log.choices) == IGNORE and _series(column.texts, sets, False) is not None
-        for column in log.table.columns
-    )
-    if not (questions or is_settled or is_pooled):
-        questions = [_about_rows(log, *division) for division in _divisions(log, binder, results)][:1]
+    if not questions and any(log.table.chosen.get(row) != USE for row in log.table.rows.tolist()):
+        ignored = (column for column in log.table.columns if role_of(column, log.choices) == IGNORE)
+        found = (_series(column.texts, sets, True) for column in ignored)
+        pooled = [group_codes(labels).tolist() for labels in found if labels is not None]
+        unasked = (
+            way for way in _divisions(log, binder, results) if group_codes(way[1]).tolist() not in pooled
+        )
+        questions = [_about_rows(log, *way) for way in islice(unasked, 1)]
     if questions:
         raise asking(*questions)
 
@@ -69,8 +71,7 @@ def _about_columns(log: Log, sets: Codes) -> Iterator[Question]:
 
 def _divisions(log: Log, binder: Floats, results: Mapping[str, Floats]) -> Iterator[tuple[str, Codes]]:
     """Yield each division that no column states: what shows it, and each row's series."""
-    sets, steps = group_codes(binder), np.sign(np.diff(binder))
-    rounds = np.append(0, np.cumsum(steps == (1 if steps.sum() < 0 else -1)))
+    sets, rounds = group_codes(binder), np.cumsum(turns_back(binder))
     is_twice = rounds.max() == 1 and (_follow_each_other(sets, rounds) or _have_own_contents(sets, rounds))
     if is_twice or (rounds.max() < USUAL_SIZE and _part_evenly(sets, rounds)):
         yield "the binder contents start again", rounds
