@@ -371,3 +371,11 @@ def test_labels_in_the_middle_of_sets_of_several_sizes(score):
     rows = [row[2:] for row in sets((12, 12.1, 12.2), (11, 11.1), (8.2, 7.3, 8.3))]
     rows = [[{1: "S1", 4: "S2", 6: "S3"}.get(n), *row] for n, row in enumerate(rows)]
     assert letters(score(rows, ["Set", *HEADINGS[2:]]))[-3:] == "nfn"
+
+
+def test_rows_judged_alone_do_not_pass_beside_a_replicate_without_a_result(score):
+    rows = [
+        [name, 4.8 + n / 50, load, flow]
+        for n, (_, name, load, flow) in enumerate(sets((8.2, 8.3, "(5.1)"), (9, 9.1, 9.2)))
+    ]
+    assert letters(score(rows, ["Specimen", "Pb (%)", *HEADINGS[2:]])) == "nnnppp"

@@ -52,8 +52,7 @@ def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
         yield from _cut_in_two(log, sets)
     if not column_of(log, "set") and (sets.sizes == 1).sum() > 1:
         yield from _unnamed(log, sets)
-    if (sets.sizes == 1).sum() > 1:
-        yield from _around_labels(log, sets)
+    yield from _around_labels(log, sets)
 
 
 def _unexplained(log: Log) -> list[Column]:
@@ -204,8 +203,12 @@ def _around_labels(log: Log, sets: Sets) -> Iterator[Grouping]:
     """Where labels stand on some rows only, and not on the first of each set, a row may go either way."""
     columns = filter(None, (column_of(log, key) for key in ("set", *SAMPLE, *RECIPE)))
     sparse = next((column for column in columns if column.filled.mean() <= _SPARSE), None)
-    if sparse is None or not len(labelled := np.flatnonzero(sparse.filled)):
+    # A column that is nearly empty is no label, and one that is filled in for whole sets is clear.
+    if sparse is None or sparse.filled.mean() < 1 / LARGEST_SET or (sets.sizes[sparse.filled] > 1).all():
         return
+    labelled = np.flatnonzero(sparse.filled)
+    if 2 * (np.diff(labelled) == 1).sum() > len(labelled):
+        return  # The lab began or stopped filling it in.
     question = Question(
         sparse.place,
         "only some rows have a value, so the sets are not clear. Write it on each row, or on the first row "
@@ -213,9 +216,12 @@ def _around_labels(log: Log, sets: Sets) -> Iterator[Grouping]:
         (Answer("--set", "set_size=1", "judge each row alone"),),
     )
     middles, rows = (labelled[1:] + labelled[:-1]) / 2, np.arange(len(sets.codes))
+    is_loose = (sets.sizes == 1) | (count(sets.codes, sparse.filled) == 0)
     for borders in (middles + 0.25, middles - 0.25, labelled - 0.5, labelled + 0.5):
         groups = np.searchsorted(borders, rows)
-        yield _together(sets, groups, (sets.sizes == 1) & (sizes(groups) <= LARGEST_SET), question)
+        yield _together(
+            sets, groups, (count(groups, is_loose) > 0) & (sizes(groups) <= LARGEST_SET), question
+        )
 
 
 def _together(sets: Sets, groups: Codes, rows: np.ndarray, question: Question) -> Grouping:

@@ -291,7 +291,8 @@ def _limit(columns: dict[str, Column], sides: dict[Column, str | None], i: int) 
     for column, side in sides.items():
         add_bounds(bounds, column, bounds_in(column, i, side, quantity, unit))
     low, high = (bounds[side][0] if side in bounds else None for side in (LOW, HIGH))
-    if not re.fullmatch(r"([0-6]([.,]0+)?)?", text("Decimals")):
+    decimals = parse_number(text("Decimals"))
+    if text("Decimals") and not (decimals and decimals[0] in range(7)):
         raise InputError(
             f"{columns['Decimals'].where(i)}: give the decimals to round to, from 0 to 6, or nothing."
         )
@@ -301,7 +302,7 @@ def _limit(columns: dict[str, Column], sides: dict[Column, str | None], i: int) 
         high,
         unit,
         _applies_to(columns["Applies to"], i) if text("Applies to") else "specimen",
-        int(text("Decimals")[0]) if text("Decimals") else None,
+        int(decimals[0]) if decimals else None,
         require_unit(quantity.kind, same, where) if same else None,
     )
     return checked(limit, where)

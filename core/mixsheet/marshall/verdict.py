@@ -41,7 +41,7 @@ def excluded_end(bound: float) -> float | None:
     >>> excluded_end(8 + EXCLUDING), excluded_end(8)
     (8.0, None)
     """
-    end = round(bound, 5)
+    end = round(bound, 3)
     return end if round(abs(bound - end), 9) == EXCLUDING else None
 
 

@@ -121,6 +121,10 @@ class Readings:
             is_odd |= doubt.rows & (is_apart | (doubt.weight != Weight.A_PASS_IF_APART))
         is_carried = count(codes, is_odd & (sizes(codes) != self._sets.sizes) & self._fails(others)) > 0
         changed |= self._changes(is_carried, False)
+        # A larger set may have a specimen without a result, which could fail it.
+        for limit in self._means.limits:
+            gaps = count(codes, np.isnan(self._workings.values[limit.item.cell.value]))
+            changed |= self._passing & (gaps > 0) & (sizes(codes) > self._sets.sizes)
         for rows in self._sets_of(changed):
             self._hold(rows, grouping.reason.format(self._named(rows)), grouping.question)
 

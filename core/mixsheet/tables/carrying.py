@@ -39,8 +39,11 @@ def carry(columns: Sequence[Column], keys: Mapping[Column, str | None], mean_row
     gappy = {column: filled for column, filled in labels.items() if filled.any() and not filled.all()}
     if not gappy:
         return
-    for column in [column for column, filled in gappy.items() if not filled[0]]:
-        if (sources := _from_the_middle(gappy[column])) is not None:
+    late = {column: filled for column, filled in gappy.items() if not filled[0]}
+    for column, filled in late.items():
+        # A column in which one set has no value follows the others.
+        patterns = (_from_the_middle(own) for own in (filled, *late.values()) if (filled <= own).all())
+        if (sources := next((own for own in patterns if own is not None), None)) is not None:
             column.carry(sources)
             del gappy[column]
     blocks = np.searchsorted(mean_rows, columns[0].rows)
@@ -57,7 +60,8 @@ def carry(columns: Sequence[Column], keys: Mapping[Column, str | None], mean_row
             reaches = above >= 0
         else:
             reaches = in_set & ((is_bare & filled[0]) | (filled <= written).all())
-        column.carry(np.where(reaches, above, _alone_in_block(filled, blocks, len(mean_rows))))
+        alone = _alone_in_block(filled, blocks, len(mean_rows))
+        column.carry(np.where(reaches & (alone < 0), above, alone))
     # Columns that we do not know are written once too if they are filled in just the rows that those are.
     for column in (column for column in columns if keys[column] is None and once):
         if (column.filled == written).all():

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mixsheet.errors import InputError
+from mixsheet.marshall.headings import is_result
 from mixsheet.marshall.quantities import OF_THE_SET, QUANTITIES
 from mixsheet.tables.blocks import side_table
 from mixsheet.tables.body import NOTE, SHIFTED, Body
@@ -264,7 +265,8 @@ def _carry(table: Table, keys: dict[Column, str | None]) -> None:
     said = [row for row, role in table.chosen.items() if role == SKIP and row in table.skipped]
     shifted = [row for row, reason in table.skipped.items() if reason == SHIFTED]
     also = [row for row in (*table.suspects, *shifted) if begins_set(row)]
-    also += [row for row in said if row > table.rows[0] or begins_set(row)]
+    results = [table.grid.columns[column.index].typed.values for column in keys if is_result(keys[column])]
+    also += [row for row in said if begins_set(row) or any(np.isfinite(own[row]) for own in results)]
     if not also:
         carry(table.columns, keys, table.mean_rows)
         return

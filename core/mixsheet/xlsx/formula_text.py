@@ -14,6 +14,7 @@ from mixsheet.xlsx.tokens import (
     Token,
     function_name,
     reference,
+    substituted,
     tokens,
     unquoted,
 )
