@@ -164,6 +164,13 @@ def test_a_drifting_mix_and_a_failed_design_stand_in_the_headline(person, shared
     assert re.search(r"5\.50 .*\n.*: fail.*stability", person.message)
 
 
+def test_the_headline_names_the_limits_that_a_pass_does_not_cover(person, tmp_path):
+    log = write_rows(tmp_path / "log.xlsx", [SERIES[0], *SERIES[7:10]])
+    person.fill(files=log, spec="Asphalt Institute MS-2, heavy", model="None")
+    person.press("Next", "Score")
+    assert person.message.endswith(" pass. Limits that were not checked: VMA, blows.")
+
+
 def test_a_check_with_no_earlier_copy_says_what_it_could_not_see(person):
     person.go_to("check")
     person.fill(files=READY / "predictor.xlsx")

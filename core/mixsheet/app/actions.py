@@ -237,6 +237,4 @@ def check(request: Request, progress: Progress, original: Path | None = None) ->
         output = output_of(request, original.with_name(f"{original.stem}.check.xlsx"))
         clear_way_for(request, output, [original, *_inputs(request)])
     report = job(returned, request.path("against"), output, force=True)
-    return results.check_outcome(
-        report, returned.name, bool(request.path("against")), [output] if output else []
-    )
+    return results.check_outcome(report, returned.name, [output] if output else [])

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mixsheet.app.messages import Outcome, Part
-from mixsheet.checking.findings import CheckReport
-from mixsheet.checking.wording import tally
-from mixsheet.marshall.verdict import FAIL
+from mixsheet.checking.findings import OF_VERDICTS, CheckReport
+from mixsheet.checking.wording import excerpts, tally, where
+from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
 from mixsheet.models.model import Model
 from mixsheet.models.training import Training, by_reason
+from mixsheet.scoring import conformity
 from mixsheet.scoring.describe_sets import verdicts_section
 from mixsheet.scoring.run import ScoreRun
 from mixsheet.sheets.summary import Section, Summary, TimeChart
@@ -43,6 +44,8 @@ def score_outcome(run: ScoreRun) -> Outcome:
     """Return a run's result. Its headline counts the sets by verdict or, with no limits, the rows."""
     counts = [_tally(section) + "." for section in run.summary.sections if section.counts]
     lines = [section.lines[0] for section in verdicts_section(run.sets)] or counts[:2]
+    if unchecked := _unchecked_in_passes(run):
+        lines.append(f"Limits that were not checked: {', '.join(unchecked)}.")
     mixes = (", ".join(filter(None, trend.series.who.values())) or "all sets" for trend in run.trends.found)
     lines += [f"Drifting: {listed(list(dict.fromkeys(mixes)), '; ', 4)}."] if run.trends.found else []
     lines += [f"Logs that could not be scored: {len(run.refused):,}."] if run.refused else []
@@ -55,6 +58,14 @@ def score_outcome(run: ScoreRun) -> Outcome:
         for part in _summary_parts(run.summary)
     ]
     return Outcome(" ".join(lines), parts, questions=run.questions, alarming=has_failed)
+
+
+def _unchecked_in_passes(run: ScoreRun) -> list[str]:
+    """Return the limits, such as VMA, that any pass says were not checked."""
+    verdicts = set(run.sets.rows.columns.get(conformity.HEADING, ()))
+    remarks = (part for text in sorted(verdicts) if text.startswith(PASS) for part in text.split("; "))
+    lists = (part.removeprefix(f"{NOT_CHECKED}: ") for part in remarks if part.startswith(NOT_CHECKED))
+    return list(dict.fromkeys(name for names in lists for name in names.split(", ")))
 
 
 def _tally(section: Section) -> str:
@@ -119,12 +130,11 @@ def _standing(is_chosen: bool, size: int | None) -> str:
     return "chosen" if is_chosen else "for reference" if size is None else ""
 
 
-def check_outcome(report: CheckReport, name: str, is_compared: bool, files: Sequence[Path]) -> Outcome:
-    """Return a check's result. `is_compared` says whether there was an earlier copy."""
+def check_outcome(report: CheckReport, name: str, files: Sequence[Path]) -> Outcome:
     headline = f"{name}: {tally(report)}."
     if report.changes:
         headline += f" Verdicts that changed: {len(report.changes):,}."
-    if not is_compared:
+    if not report.is_compared:
         headline += " Test results were NOT compared: for that, go back and choose “Earlier copy”."
     return Outcome(headline, list(_check_parts(report)), files, alarming=bool(report.findings))
 
@@ -133,7 +143,8 @@ def _check_parts(report: CheckReport) -> Iterator[Part]:
     if report.changes:
         yield Part("Verdicts that changed", table=[["Lot", "Before", "Now"], *report.changes], verbatim=True)
     rows = [
-        ["!".join(filter(None, (item.sheet, item.cells))), item.kind, item.about, item.was, item.now]
+        # Both verdicts stand above.
+        [where(item), item.kind, item.about, *(("", "") if item.kind in OF_VERDICTS else excerpts(item))]
         for item in report.findings
     ]
     if rows:

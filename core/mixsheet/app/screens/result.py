@@ -2,7 +2,7 @@
 
 import tkinter as tk
 from collections.abc import Callable, Sequence
-from itertools import accumulate, count
+from itertools import accumulate, count, groupby
 from tkinter import font, ttk
 
 from mixsheet.app.messages import Outcome, Part
@@ -10,7 +10,7 @@ from mixsheet.app.widgets import BOLD, GREY, NAVY, em
 
 _MOST_ROWS = 500
 # A table fits if its last column keeps this share of the width. If it does not, a table of short cells
-# scrolls sideways, and in any other each row becomes a paragraph.
+# scrolls sideways, and in any other each row becomes a paragraph, where short cells share a line.
 _LAST_COLUMN_SHARE, _LONGEST_SHORT_CELL = 0.2, 32
 
 
@@ -75,6 +75,7 @@ class Result(ttk.Frame):
         self._text.tag_configure(tag, lmargin1=gap, lmargin2=2 * gap)
         for first, *cells in rows[1:]:
             self._line(first, "headings")
-            for heading, cell in zip(rows[0][1:], cells, strict=False):
-                if cell:
-                    self._line(f"{heading}: {cell}" if heading else cell, tag)
+            named = [(heading, cell) for heading, cell in zip(rows[0][1:], cells, strict=False) if cell]
+            for is_short, run in groupby(named, lambda pair: len(pair[1]) <= _LONGEST_SHORT_CELL):
+                texts = [f"{heading}: {cell}" if heading else cell for heading, cell in run]
+                self._line((";  " if is_short else "\n").join(texts), tag)
