@@ -22,10 +22,11 @@ class _EntryCode(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        # LLVM drops a private function's unused arguments, and inlines it if it has one caller.
+        # LLVM drops a private function's unused arguments, and inlines it if it has one caller. An `internal`
+        # one would keep its name, by which other compiled code would then call it with the wrong arguments.
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
-                function.linkage = Linkage.internal
+                function.linkage = Linkage.private
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
