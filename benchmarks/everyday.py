@@ -3,8 +3,8 @@
 git worktree add ../released a6c4eea
 python benchmarks/everyday.py --against ../released [JOB ...]
 
-The registers differ from the logs of scoring.py, on which the code was profiled. They have a title, named
-sets, weighings, loads in kgf and empty cells, and another library writes them.
+The registers differ from the logs of scoring.py. They have a title, named sets, weighings, loads in kgf and
+empty cells, and another library writes them. Each checkout checks a QC workbook of its own.
 """
 
 import argparse
@@ -24,6 +24,22 @@ HEADINGS = (
 MIXES = {"AC 10": (5.4, 2.63), "AC 14": (5.0, 2.66), "AC 20": (4.6, 2.68), "AC 20 PMB": (4.7, 2.65)}
 SPEC = ("--spec", "ms2-heavy")
 ROOT = Path(__file__).resolve().parents[1]
+# Release 0.1.0 had one log, of specimens alone.
+FULL_QC = """
+import sys
+rows = int(sys.argv[1])
+try:
+    from mixsheet.sheets.render import render
+    from mixsheet.templates.qc import example, qc_book
+    book = qc_book(rows=rows, entries=example.synthetic(rows))
+except ImportError:
+    from mixsheet.marshall.specifications import presets
+    from mixsheet.workbooks.render import render
+    from mixsheet.workbooks.templates.qc import example, qc_book
+    values = example.JOB_MIX | example.as_values(example.synthetic_rows(rows))
+    book = qc_book(presets()[example.SPECIFICATION], (), rows, values)
+open(sys.argv[2], "wb").write(render(book))
+"""
 
 
 def specimens(rows, first_set):
@@ -100,6 +116,13 @@ class Jobs:
     def folder(self, files, own, _):
         return self._score(self._made(f"folder{files}", write_folder, files), own, *SPEC)
 
+    def qc(self, rows, own, _):
+        return "template", "qc", *SPEC, "--rows", rows, "-o", own / "qc.xlsx", "--force"
+
+    def check(self, rows, own, mixsheet):
+        mixsheet((rows, own / "full.xlsx"), ("-c", FULL_QC))
+        return "check", own / "full.xlsx"
+
     def train(self, rows, own, _):
         outputs = "-o", own / "model.json", "--workbook", own / "report.xlsx", "--force"
         return "train", self._register(rows), "--target", "stability", *outputs
@@ -113,6 +136,7 @@ class Jobs:
 
 SIZES = {
     "score": (200, 2000, 100_000), "spec": (5000, 50_000), "again": (5000, 50_000), "folder": (36, 360),
+    "qc": (2000, 20_000), "check": (2000, 20_000),
     "train": (168, 1680), "compile": (168,), "wide": (16_384,), "long": (1_100_000,),
 }  # fmt: skip
 
@@ -121,9 +145,9 @@ def runner(checkout, is_refused):
     environment = os.environ | {"PYTHONPATH": f"{checkout}/core{os.pathsep}{checkout}/addin"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
 
-    def mixsheet(arguments, **variables):
+    def mixsheet(arguments, program=("-m", "mixsheet"), **variables):
         statuses = (2,) if is_refused else (0,)
-        return run("-m", "mixsheet", *arguments, environment=environment | variables, statuses=statuses)
+        return run(*program, *arguments, environment=environment | variables, statuses=statuses)
 
     return mixsheet
 

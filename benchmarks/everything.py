@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 NAMES = (
-    "scoring", "history", "trends", "patch", "train", "mep_speed",
+    "everyday", "scoring", "history", "trends", "patch", "train", "mep_speed",
     "mep_accuracy", "svr_tuning", "intervals", "cell_functions",
     "templates", "quality_control", "sharing", "planning",
     "train_accuracy", "adapting", "window",
