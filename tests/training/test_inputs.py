@@ -125,7 +125,7 @@ def test_gaps_and_slips_are_named_by_cell(lab168):
         'D11 ("23.6").',
         "G5:G7.",
     ]
-    assert found.left_out["R34"] == "mostly empty (128 of 167 rows)"
+    assert found.left_out["R34"] == "empty in 128 of 167 rows"
 
 
 def test_a_table_with_no_complete_row_keeps_nearly_all_of_them(shared):

@@ -148,7 +148,7 @@ def _show(model: Model, training: Training) -> None:
     shorter = [(i.size, i.held_out_rmse) for i in training.front if i.held_out_rmse and 1 < i.size < length]
     better = [item for at, item in enumerate(shorter) if all(item[1] < other[1] for other in shorter[:at])]
     if better := better[:: len(better) // _MOST_SIZES + 1]:
-        print("\nShorter formulas, which you can get with --max-length:")
+        print("\nShorter formulas (to search for one, use --max-length):")
         print("  Size" + "".join(f"{size:>9}" for size, _ in better))
         print("  RMSE" + "".join(f"{figure(error):>9}" for _, error in better))
     weighty = [item for item in training.importance[:_MOST_IMPORTANT] if item.rise > 0]

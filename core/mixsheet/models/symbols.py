@@ -9,7 +9,7 @@ from mixsheet.expressions.tree import Expr, level_key, nodes, rebuilt, var
 from mixsheet.models.predictor import Input
 
 _LONGEST = 12
-_FUNCTIONS = ("exp", "ln", "sqrt", "abs", "min", "max", "sin", "cos", "tan")
+_FUNCTIONS = ("exp", "ln", "log", "sqrt", "abs", "min", "max", "sin", "cos", "tan")
 
 
 class Symbols(NamedTuple):

@@ -77,7 +77,8 @@ class _Accuracy:
         self._page.section(
             "Errors",
             "Judge the model by the first column. Errors on the training rows are always too small. The "
-            f"errors are of {report.target}; m is measured and p predicted. A blank cannot be calculated.",
+            f"errors are of {report.target}; m is measured and p predicted. A cell is blank where its value "
+            'cannot be calculated. "Marshall" and "Adhesion" name the two papers that use these statistics.',
         )
         inputs = len(report.model.inputs)
         counts = [

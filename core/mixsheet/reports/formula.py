@@ -121,7 +121,7 @@ def _alternatives(report: TrainingReport, page: ReportPage) -> None:
         if is_tested
         else "These errors are on the training rows, so the longer formulas look better than they are."
     )
-    page.section("Accuracy against length", f"The best formula found at each size. {advice}")
+    page.section("Shorter and longer formulas", f"The best formula found at each size. {advice}")
     errors = np.array([item.held_out_rmse or item.rmse for item in front])
     longest = min(next(item.size for item in front if item.chosen), LONGEST_SHOWN)
     rows: Iterator[Row] = (

@@ -85,7 +85,7 @@ class Studies:
         page.section(
             "One input at a time, as in the paper",
             "One input changes, and the others keep a typical value. Where the line is grey, the mix cannot "
-            "exist or is unlike the tested ones, and gets no prediction. Where the line is broken, nothing "
+            "exist or is unlike the tested ones, and gets no prediction. Where there is no line, nothing "
             "was tested.",
         )
         page.charts([self._sweep_chart(curve) for curve in self._alone], across=3, rows=14)

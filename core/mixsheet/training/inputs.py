@@ -273,7 +273,7 @@ def _why_useless(variable: Variable, rows: Mask, measured: Variable) -> str | No
     numbers = variable.numbers[rows]
     given = numbers[np.isfinite(numbers)]
     if 2 * len(given) < len(numbers) or not len(given):
-        return f"mostly empty ({len(numbers) - len(given):,} of {len(numbers):,} rows)"
+        return f"empty in {len(numbers) - len(given):,} of {len(numbers):,} rows"
     # A new binder in the rows still to be tested teaches the model nothing, but must get no prediction.
     present = variable.numbers[(rows | ~measured.given) & variable.given]
     if np.nanmax(present) - np.nanmin(present) <= 1e-12 * np.abs(given).max():
