@@ -29,7 +29,7 @@ def test_verdicts_give_their_reasons():
     log = specimens(
         {}, {"Stability (kN)": 7.5, "Flow (mm)": 4.0}, {"Flow (mm)": None}, {"Stability (kN)": 950}, **GOOD
     )
-    assert results(log) == [
+    assert results(log, constants={"set_size": 1}) == [
         MS2_PASS,
         "fail: stability 7.5 < 8.006 kN, flow 4 > 3.5 mm",
         "not checked: no flow",
@@ -64,7 +64,7 @@ def test_ms2_takes_its_printed_pounds_and_hundredths_of_an_inch():
 def test_an_assumed_value_is_named_in_the_verdict():
     log = specimens(GOOD).drop(columns="Gsb")
     assert results(log, constants={"Gsb": 2.672}) == [f"{MS2_PASS}; assumed Gsb"]
-    assert results(log) == ["not checked: no VFA"]
+    assert results(log) == ["not checked: no VFA (it needs Gsb)"]
 
 
 def test_the_vma_table_is_used_once_the_design_voids_are_known():
@@ -133,3 +133,40 @@ def test_dates_that_could_be_either_way_round_are_never_guessed(tmp_path):
             log, mixes=tmp_path / "mixes.csv", model="none", choices=mixsheet.Choices(dates=order)
         )
         assert scored["Job mix Gsb"][0] == gsb
+
+
+@pytest.mark.parametrize(
+    ("applies_to", "expected"),
+    [("each specimen of a set", "pfp"), ("set of 3 specimens", "ppp"), ("each", "pfp")],
+)
+def test_what_a_limit_applies_to_in_the_contracts_words(tmp_path, applies_to, expected):
+    log = specimens(*({"Stability (kN)": load} for load in (8.2, 7.5, 8.6)), Set="S1")
+    spec = own_limits(tmp_path, f'stability,8,,kN,{applies_to},"1,0"')
+    assert "".join(text[0] for text in results(log, spec, model="none")) == expected
+
+
+@pytest.mark.parametrize(
+    "row", ["stability,8,,kN,daily average,", "stability,,9 ≤,kN,,", "Va (cores),3,8,%,,", "Va,3,5,%,,0.1"]
+)
+def test_a_limit_that_could_mean_something_else_is_refused(tmp_path, row):
+    with pytest.raises(InputError, match=r"cell [A-F]2"):
+        results(specimens(GOOD), own_limits(tmp_path, row))
+
+
+def by_job_mix(tmp_path, table, *rows):
+    (tmp_path / "mixes.csv").write_text(table)
+    log = specimens(*rows, **{"Mix": "A", "Stability (kN)": 9.0, "Date": dt.date(2026, 3, 1)})
+    log["Set"] = range(len(log))
+    return [text.split(":")[0] for text in results(log, None, mixes=tmp_path / "mixes.csv", model="none")]
+
+
+def test_each_contractor_has_its_own_job_mix_of_one_name(tmp_path):
+    table = "Mix,Contractor,Effective date,Stability min (kN)\nA,North,2026-01-01,10\nA,South,2026-02-01,8"
+    rows = ({"Contractor": name} for name in ("North", "south", "East", ""))
+    assert by_job_mix(tmp_path, table, *rows) == ["fail", "pass", "not checked", "not checked"]
+
+
+def test_a_job_mix_ends_on_its_last_day(tmp_path):
+    rows = ({"Date": dt.date(2026, 3, day)} for day in (1, 2, 3))
+    table = "Mix,Valid until,Stability min (kN)\nA,2026-03-02,8"
+    assert by_job_mix(tmp_path, table, *rows) == ["pass", "pass", "not checked"]

@@ -358,7 +358,7 @@ def test_the_summary_sheet_asks_without_options_or_folders(score, tmp_path):
 
 
 def test_a_failure_by_a_hair_shows_only_the_digits_that_it_needs(score):
-    assert score(sets((7.99, 8, 8)))["Spec result"][0] == "fail: mean stability 7.9967 < 8 kN"
+    assert score(sets((7.99, 8, 8)))["Spec result"][0] == "fail: mean stability 7.997 < 8 kN"
 
 
 def test_a_remark_on_rain_does_not_take_a_weak_specimen_out_of_its_set(score):
@@ -376,6 +376,89 @@ def test_labels_in_the_middle_of_sets_of_several_sizes(score):
 def test_rows_judged_alone_do_not_pass_beside_a_replicate_without_a_result(score):
     rows = [
         [name, 4.8 + n / 50, load, flow]
-        for n, (_, name, load, flow) in enumerate(sets((8.2, 8.3, "(5.1)"), (9, 9.1, 9.2)))
+        for n, (_, name, load, flow) in enumerate(sets((8.2, 8.3, "(5.1)"), *[(9, 9.1, 9.2)] * 2))
     ]
-    assert letters(score(rows, ["Specimen", "Pb (%)", *HEADINGS[2:]])) == "nnnppp"
+    assert letters(score(rows, ["Specimen", "Pb (%)", *HEADINGS[2:]])) == "nnn" + "p" * 6
+
+
+GOOD, WEAK = (11.2, 11.6, 11.4), (8.2, 8.3, 6.9)  # The mean of the weak set is 7.8.
+
+
+def test_a_middle_label_that_one_set_lacks_follows_the_others(score):
+    labels = {1: ["S1", "A"], 4: ["S2", None], 7: ["S3", "A"]}
+    rows = [[*labels.get(n, [None, None]), *row[2:]] for n, row in enumerate(sets(GOOD, WEAK, GOOD))]
+    labels = ["Set", "Mix", *HEADINGS[2:]]
+    assert letters(score(rows, labels)) == "pppfffppp"
+    assert letters(score(rows, labels, rows={"7": "skip"})) == "pppppppp"
+    assert letters(score(rows, labels, rows={"5": "skip"})) == "pppffppp"
+
+
+def test_a_label_anywhere_over_a_mean_row_is_that_of_its_set(score):
+    rows = [row[1:] for row in sets(GOOD, WEAK, GOOD)]
+    rows = [[{0: "A", 4: "B", 6: "C"}.get(n), *row] for n, row in enumerate(rows)]
+    for place, load in ((9, 11.4), (6, 7.8), (3, 11.4)):
+        rows.insert(place, [None, "Mean", load, 3.1])
+    assert letters(score(rows, ["Mix", *HEADINGS[1:]])) == "pppfffppp"
+
+
+@pytest.mark.parametrize("columns", [(0, 2, 3), (0, 1, 2, 3)], ids=["unnamed", "named"])
+def test_a_label_written_a_row_too_early_does_not_lift_a_weak_set(score, columns):
+    rows = sets(GOOD, WEAK, GOOD, GOOD)
+    rows[5][0] = "S3"
+    frame = score([[row[at] for at in columns] for row in rows], [HEADINGS[at] for at in columns])
+    assert letters(frame) == "pppnnnnnnppp"
+
+
+def test_a_specimen_that_was_tested_later_and_written_at_the_end(score):
+    rows = sets(
+        GOOD, WEAK, GOOD, extra=[dt.date(2026, 3, 2)] * 5 + [dt.date(2026, 3, day) for day in (9, 4, 4, 4)]
+    )
+    rows.append(rows.pop(5))
+    assert letters(score(rows, [*HEADINGS, "Date"])) == "pppnnpppf"
+
+
+def test_a_word_on_soaking_does_not_take_two_weak_specimens_out_of_their_set(score):
+    rows = sets(GOOD, (8.4, 7.3, 7.2), GOOD, extra=[*[None] * 4, *["immersed too long"] * 2, *[None] * 3])
+    assert by_answer(score, rows, [*HEADINGS, "Remarks"]) == ["pppnnnppp", "ppppnnppp", "pppfffppp"]
+
+
+@pytest.mark.parametrize("cells", [["S2", "2C", "<7", ">6"], ["retest:", None, 6.9, 3.2]], ids=str)
+def test_a_weak_specimen_that_looks_like_limits_or_a_note(score, cells):
+    rows = [[*row, "AC 14", "North"] for row in sets(GOOD, WEAK, GOOD)]
+    rows[5] = cells
+    frame = score(rows, [*HEADINGS, "Mix", "Contractor"])
+    assert "p" not in letters(frame)[3:5]
+
+
+@pytest.mark.parametrize(
+    ("loads", "expected"),
+    [((8.1, 8.2, "6.1*"), "nnn"), ((7.1, 17.2, None), "nnn"), ((8.1, 8.2, "-"), "ppn")],
+    ids=["unreadable", "slip", "as usual"],
+)
+def test_a_lab_that_breaks_two_of_three_specimens(score, loads, expected):
+    assert letters(score(sets(loads, *[(11, 11.2, None)] * 4)))[:3] == expected
+
+
+def daily(*loads):
+    return [[dt.date(2026, 3, 1 + day), *row[2:]] for day, own in enumerate(loads) for row in sets(own)]
+
+
+def test_rows_of_averages_are_not_averaged_again(score):
+    frame = score(daily(GOOD, (9, 7.5, 8.8), GOOD), ["Date", "Average stability (kN)", "Average flow (mm)"])
+    assert (letters(frame), frame.attrs["questions"]) == ("ppppfpppp", [])
+
+
+def test_the_samples_of_a_day_are_not_taken_for_replicates(score):
+    headings, loads = ["Date", *HEADINGS[2:]], (9, 7.5, 8.8)
+    uneven = daily(GOOD[:2], loads, GOOD[:1], GOOD[:2])
+    assert by_answer(score, uneven, headings) == ["ppnnnppp", "pppfpppp", "pppppppp"]
+    even = daily(GOOD, loads, GOOD)
+    assert letters(score(even, headings)) == "p" * 9
+    placed = [[*row, f"{n}+200"] for n, row in enumerate(even)]
+    assert letters(score(placed, [*headings, "Chainage"])) == "pppnnnppp"
+
+
+def test_a_second_log_that_is_not_read_is_named_beside_the_count(score):
+    rows = [[*own, None, *other] for own, other in zip(sets(GOOD, GOOD), sets(WEAK) + [[]] * 3, strict=True)]
+    summary = score(rows, [*HEADINGS, None, *HEADINGS]).attrs["summary"]
+    assert "2 sets: 2 pass.\n  Not read, so not counted here: columns F–I." in summary

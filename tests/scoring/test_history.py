@@ -167,3 +167,63 @@ def test_no_specimen_passes_where_the_qc_workbook_objects_to_its_sample(tmp_path
     theirs = [specimen.verdict for specimen in read_records(tmp_path / "qc.xlsx").specimens]
     assert [own[:4] for own in ours] == [other[:4] for other in theirs]
     assert {text[:4] for text in ours} >= {"pass", "fail"}
+
+
+def falling():
+    """Stability falls by 2 kN on 2025-07-07, for the last 15 of 40 sets."""
+    loads = np.repeat([11.0] * 25 + [9.0] * 15, 3) + np.random.default_rng(1).normal(0, 0.3, 120)
+    return dated(40)[["Date", "Set", "Flow (mm)"]].assign(**{LOAD: loads.round(2), "Mix": "AC 14"})
+
+
+@pytest.mark.parametrize(
+    ("rows", "column", "value"),
+    [([118], LOAD, 29.1), ([0, 1, 2], "Date", pd.Timestamp("2052-01-13")), (range(75, 120), "Mix", "AC-14")],
+    ids=["load", "year", "mix"],
+)
+def test_a_slip_does_not_change_a_trend(rows, column, value):
+    log = falling()
+    log.loc[rows, column] = value
+    [trend] = mixsheet.score(log, model="none").attrs["trends"]
+    assert (trend["since"], trend["until"]) == ("2025-07-07", None)
+    assert trend["change"] == pytest.approx(-2, abs=0.15)
+
+
+def test_dates_that_lost_their_format_in_a_csv_file(tmp_path):
+    log = falling()
+    log.assign(Date=(log["Date"] - pd.Timestamp("1899-12-30")).dt.days).to_csv(
+        tmp_path / "log.csv", index=False
+    )
+    assert mixsheet.score(tmp_path / "log.csv", model="none").attrs["trends"][0]["since"] == "2025-07-07"
+
+
+@pytest.mark.parametrize("is_swapped", [True, False])
+def test_dates_of_which_excel_swapped_the_day_and_the_month(is_swapped):
+    def as_opened(day):
+        if day.day > 12:
+            return f"{day:%d/%m/%Y}"
+        return day.replace(month=day.day, day=day.month) if is_swapped else day
+
+    log = falling()
+    summary = mixsheet.score(log.assign(Date=log["Date"].map(as_opened)), model="none").attrs["summary"]
+    assert ("day and the month swapped" in summary, "since 2025-07-07" in summary) == (
+        is_swapped,
+        not is_swapped,
+    )
+
+
+def test_the_errors_of_a_shared_model_are_in_the_unit_that_is_named(tmp_path):
+    log = dated()
+    log["Stability (kgf)"] = log.pop(LOAD) * 101.9716
+    with pd.ExcelWriter(tmp_path / "year.xlsx", engine="xlsxwriter") as book:
+        log[:45].to_excel(book, sheet_name="A", index=False)
+        log[45:].to_excel(book, sheet_name="B", index=False)
+    mixsheet.score(tmp_path / "year.xlsx", tmp_path / "out.xlsx")
+    rows = pd.read_excel(tmp_path / "out.xlsx", "Summary", header=None, engine="calamine").values.tolist()
+    row = next(row for row in rows if row[:2] == ["stability (kgf)", "lab's mean"])
+    assert row[5] == pytest.approx(log["Stability (kgf)"].std(), rel=0.1)
+
+
+def test_the_specimens_of_a_set_are_held_out_together():
+    log = dated().assign(Position=[1, 2, 3] * 30)
+    recipes = len(log.groupby(["Pb", "Gmm"]))
+    assert f"are from {recipes} different mixes" in mixsheet.score(log).attrs["summary"]

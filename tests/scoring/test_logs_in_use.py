@@ -132,7 +132,7 @@ def test_a_column_that_the_lab_never_fills_hides_nothing(form):
 
 def test_a_dash_for_a_value_that_is_not_needed_blocks_nothing():
     log = specimens({"Va": "-", "Mass SSD": "-"}, {"Va": 4.0, "Mass SSD": 1200}, {"Pb": "-"}, **GOOD)
-    assert verdicts(log) == [PASS, PASS, "not checked: see Data check"]
+    assert verdicts(log, constants={"set_size": 1}) == [PASS, PASS, "not checked: see Data check"]
 
 
 def test_dial_readings_ask_for_the_ring_factor():

@@ -193,7 +193,7 @@ def test_the_wearing_equations_are_not_for_six_inch_specimens(model, libreoffice
 @pytest.mark.parametrize("heading", ["V.C.B. (%)", "Water absorption (%)"])
 def test_a_measurement_that_is_not_read_does_not_part_replicates(heading):
     log = production().assign(Pb=np.repeat(np.linspace(4, 5.4, 30), 3), **{heading: [0.3, 0.3, 0.4] * 30})
-    assert "stayed together in 30 groups" in mixsheet.score(log).attrs["summary"]
+    assert "are from 30 different mixes" in mixsheet.score(log).attrs["summary"]
 
 
 def test_the_summary_says_why_few_results_gave_no_model():

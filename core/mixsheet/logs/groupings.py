@@ -1,5 +1,6 @@
 """The other ways in which a log's rows could form sets, each with the question that would settle it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,12 +24,15 @@ from mixsheet.logs.sets import (
 from mixsheet.marshall.quantities import OF_THE_SET, SET_LABELS
 from mixsheet.tables.carrying import LARGEST_SET
 from mixsheet.tables.chosen_columns import role_answer, role_of
-from mixsheet.tables.chosen_rows import SOAKED, row_answer
+from mixsheet.tables.chosen_rows import SOAKED, USE, row_answer
 from mixsheet.tables.column import Column
+from mixsheet.wording import fold, rows_named
 
 # What holds for this share of the sets is the log's pattern, and no chance.
 PATTERN = 0.8
 _SPARSE = 0.6
+# Replicates come from one place, one truck and one time.
+_PLACE = re.compile(r"\b(chainage|station|sta|km|truck|ticket|docket|progresiva|estaca)\b|桩号|^time$")
 
 
 class Grouping(NamedTuple):
@@ -41,18 +45,22 @@ class Grouping(NamedTuple):
 
 
 def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
+    if sets.are_single and sets.is_stated.all():
+        return
     if sets.sizes.max() > USUAL_SIZE:
         yield from _by_columns(log, sets)
+    yield from _partly_soaked(log, sets)
     if sets.stretches is not None:
         yield from _miscounted(log, sets, sets.stretches)
         return
     if sets.sizes.max() > USUAL_SIZE:
         yield from _several_in_one(log, sets)
     if (sets.sizes < sets.usual_size).any():
-        yield from _cut_in_two(log, sets)
+        yield from _mislabelled(log, sets)
     if not column_of(log, "set") and (sets.sizes == 1).sum() > 1:
         yield from _unnamed(log, sets)
     yield from _around_labels(log, sets)
+    yield from _separate_samples(log, sets)
 
 
 def _unexplained(log: Log) -> list[Column]:
@@ -135,29 +143,69 @@ def _miscounted(log: Log, sets: Sets, stretches: Codes) -> Iterator[Grouping]:
             yield _together(sets, groups, rows, question)
 
 
-def _cut_in_two(log: Log, sets: Sets) -> Iterator[Grouping]:
-    """A slip in one row's set, mix or date leaves two short sets where the others are whole."""
-    if sets.are_single or (sets.sizes >= sets.usual_size).mean() < 0.5 < len(sets.codes) / 12:
+def _mislabelled(log: Log, sets: Sets) -> Iterator[Grouping]:
+    """A slip in one row's set, mix or date leaves a short set where the others are whole."""
+    size, is_short = sets.usual_size, sets.sizes < sets.usual_size
+    if sets.are_single or (is_short.mean() > 0.5 and len(is_short) > LARGEST_SET):
         return
-    short = runs(sets.sizes < sets.usual_size, sets.soaked)
-    short = joint(short, chunks(short, sets.usual_size))
-    rows = (sets.sizes < sets.usual_size) & (sizes(short) == sets.usual_size)
-    first = firsts(short)[short]
+    odd = runs(sets.sizes != size, sets.soaked)
+    in_order = joint(odd, chunks(odd, size))
+    first = firsts(in_order)[in_order]
     columns = filter(None, (column_of(log, key) for key in ("set", *SAMPLE, *RECIPE)))
     differing = sum(
-        count(short, (c.codes != c.codes[first]) & c.filled & c.filled[first]) > 0 for c in columns
+        count(in_order, (c.codes != c.codes[first]) & c.filled & c.filled[first]) > 0 for c in columns
     )
-    rows &= differing <= 1
-    if rows.any():
-        text = (
-            "two short sets follow each other, and only one label differs. If they are one set, correct it."
+    # Short sets that differ in several labels are short. Beside a long set, the labels are a row out.
+    is_slip = (differing <= 1) | (count(odd, sets.sizes > size) > 0)
+    named, specimens = column_of(log, "set"), column_of(log, "specimen_id")
+    keys = [in_order, *([named.codes] if named else []), *([stems(specimens)] if specimens else [])]
+    text = (
+        f"a set has fewer than {size} specimens, and the others may be in another set. Check the date and "
+        "the other labels of those rows."
+    )
+    question = Question(log.table.name, text, (Answer("--set", f"set_size={size}", "the labels are right"),))
+    for key in keys:
+        groups = joint(key, sets.soaked)
+        rows = (sizes(groups) == size) & (count(groups, is_short) > 0) & (is_slip | (key is not in_order))
+        if rows.any():
+            yield _together(sets, groups, rows, question)
+
+
+def _partly_soaked(log: Log, sets: Sets) -> Iterator[Grouping]:
+    """Rows that a word calls soaked may be the specimens that a short set lacks."""
+    soaked = sets.soaked & ~np.isin(log.table.rows, list(log.table.chosen))
+    if not soaked.any():
+        return
+    groups = runs(label_codes(log, (*SAMPLE, "set")), soaked | (sets.sizes < sets.usual_size))
+    rows = (sizes(groups) == sets.usual_size) & parted(groups, soaked, least=1)
+    for group in np.unique(groups[rows]).tolist():
+        own = log.table.rows[soaked & (groups == group)].tolist()
+        answers = (
+            row_answer(log.table.grid, own, SOAKED, "yes, soaked for a day or more"),
+            row_answer(log.table.grid, own, USE, "no, tested as usual"),
         )
-        answer = Answer("--set", f"set_size={sets.usual_size}", "the labels are right")
-        codes = joint(np.where(rows, short, -1), np.where(rows, -1, sets.codes))
-        question = Question(log.table.name, text, (answer,))
-        yield Grouping(
-            codes, "{} may be part of a larger set with a typing error in a label", question, likely=False
-        )
+        text = f"a word in {rows_named([row + 1 for row in own])} may mean a soaked specimen. Does it?"
+        yield _together(sets, groups, groups == group, Question(log.table.name, text, answers))
+
+
+def _separate_samples(log: Log, sets: Sets) -> Iterator[Grouping]:
+    """Rows that share only a date and a mix may be the samples of that day, each with one result."""
+    rows, names = ~sets.is_stated & (sets.sizes > 1), column_of(log, "specimen_id")
+    if not rows.any():
+        return
+    if places := [c.codes for c in _unexplained(log) if _PLACE.search(fold(c.heading))]:
+        rows &= parted(sets.codes, joint(*places), least=1)
+    elif (np.bincount(sets.codes) == sets.usual_size).mean() >= PATTERN:
+        return
+    elif label_codes(log, RECIPE).max() > label_codes(log, ["mix"]).max():
+        return  # The binder content or Gmm was measured, and so tells one sample from the next.
+    elif names:
+        begin_again = len(set(names.keys.tolist())) <= min(LARGEST_SET, len(rows) / 2)
+        rows &= (sizes(stems(names)) != sets.sizes) & (not begin_again)
+    text = "neighbouring rows with the same labels were averaged, but each may be a sample of its own."
+    question = _how_many(log, text, 1, max(sets.usual_size, USUAL_SIZE))
+    alone = split(sets.codes, np.arange(len(rows)), rows)
+    yield Grouping(alone, "{} may be separate samples", question, likely=False)
 
 
 def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
@@ -202,13 +250,10 @@ def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
 def _around_labels(log: Log, sets: Sets) -> Iterator[Grouping]:
     """Where labels stand on some rows only, and not on the first of each set, a row may go either way."""
     columns = filter(None, (column_of(log, key) for key in ("set", *SAMPLE, *RECIPE)))
-    sparse = next((column for column in columns if column.filled.mean() <= _SPARSE), None)
-    # A column that is nearly empty is no label, and one that is filled in for whole sets is clear.
-    if sparse is None or sparse.filled.mean() < 1 / LARGEST_SET or (sets.sizes[sparse.filled] > 1).all():
+    sparse = next((column for column in columns if _marks_sets(column.filled)), None)
+    if sparse is None or (sets.sizes[sparse.filled] > 1).all():
         return
     labelled = np.flatnonzero(sparse.filled)
-    if 2 * (np.diff(labelled) == 1).sum() > len(labelled):
-        return  # The lab began or stopped filling it in.
     question = Question(
         sparse.place,
         "only some rows have a value, so the sets are not clear. Write it on each row, or on the first row "
@@ -222,6 +267,13 @@ def _around_labels(log: Log, sets: Sets) -> Iterator[Grouping]:
         yield _together(
             sets, groups, (count(groups, is_loose) > 0) & (sizes(groups) <= LARGEST_SET), question
         )
+
+
+def _marks_sets(filled: np.ndarray) -> bool:
+    """Return whether about one row of each set is filled: not hardly any, nor a stretch of them."""
+    return bool(
+        1 / LARGEST_SET <= filled.mean() <= _SPARSE and 2 * (filled[1:] & filled[:-1]).sum() <= filled.sum()
+    )
 
 
 def _together(sets: Sets, groups: Codes, rows: np.ndarray, question: Question) -> Grouping:

@@ -10,9 +10,9 @@ import numpy as np
 from mixsheet.errors import InputError, asking
 from mixsheet.expressions.tree import level_key
 from mixsheet.logs.field import Field
-from mixsheet.logs.labels import levels
 from mixsheet.logs.limit_text import LOW, SIDE, side_of, typed_bounds, unread_limits
 from mixsheet.logs.log import Log, missing_question, recognise
+from mixsheet.logs.sets import label_codes
 from mixsheet.logs.specifications import (
     NO_LIMIT,
     add_bounds,
@@ -41,49 +41,67 @@ _LIMIT_WORD = re.compile(r"\b(limits?|spec\w*|require\w*)\b", re.IGNORECASE)
 _NO_RESULT = re.compile(
     r"^\W*(#|no\.? ?|p ?)?\d|\b(pass\w*|sieve|rev\w*|version|no|id|code|year)\b", re.IGNORECASE
 )
-_ALWAYS = np.datetime64("0001-01-01")
+_END = re.compile(r"\b(until|till|to|end\w*|expir\w*|withdrawn|superseded)\b")
+_ALWAYS, _NEVER = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
 @dataclass(frozen=True)
 class JobMixes:
-    """One entry for each row of the table. A specification is None where the row names no limits."""
+    """One entry for each row of the table. A specification is None where the row names no limits.
+
+    `owners` holds the contractor and the plant, where the table has them. A blank one stands for any.
+    """
 
     name: str
     mixes: list[str]
     starts: np.ndarray
+    ends: np.ndarray
+    owners: dict[str, list[str]]
     gravities: dict[str, np.ndarray]
     courses: list[str] | None
     specifications: list[Specification | None]
 
     @property
     def are_dated(self) -> bool:
-        return bool((self.starts > _ALWAYS).any())
+        return bool(((self.starts > _ALWAYS) | (self.ends < _NEVER)).any())
 
     @cached_property
-    def _revisions(self) -> dict[str, list[int]]:
+    def _by_name(self) -> dict[str, list[int]]:
         """The places of each mix's rows, earliest first."""
         revisions: dict[str, list[int]] = {}
         for place in np.argsort(self.starts, kind="stable").tolist():
             revisions.setdefault(level_key(self.mixes[place]), []).append(place)
         return revisions
 
+    def _revisions(self, labels: dict[str, str]) -> list[int]:
+        """Return the rows for this mix from this contractor and plant; none if they are of several."""
+        places = self._by_name.get(level_key(labels["mix"]), [])
+        for key, names in self.owners.items():
+            if own := fold(labels.get(key, "")):
+                places = [place for place in places if fold(names[place]) in (own, "")]
+                places = [place for place in places if names[place]] or places
+            elif len({fold(names[place]) for place in places}) > 1:
+                return []
+        return places
+
     def match(self, log: Log) -> np.ndarray:
-        """Each log row's job mix: the latest of its name that was in force on its date, or -1."""
+        """Return each log row's job mix: the latest of its name that was in force on its date, or -1."""
         if "mix" not in log.fields:
             raise asking(
                 missing_question(log.table, "mix", f"it has no mix column to look up in {self.name}.")
             )
-        names, which = levels(log.fields["mix"].values.tolist())
+        labels = {key: log.fields[key].values for key in ("mix", *self.owners) if key in log.fields}
+        which = label_codes(log, labels)
         is_dated = self.are_dated and "date" in log.fields
         days = log.fields["date"].values if is_dated else np.full(len(which), "NaT", "datetime64[D]")
         order, matches = np.argsort(which, kind="stable"), np.full(len(which), -1)
-        for name, rows in zip(names, np.split(order, np.cumsum(np.bincount(which))[:-1]), strict=True):
-            if revisions := self._revisions.get(level_key(name)):
+        for rows in np.split(order, np.cumsum(np.bincount(which))[:-1]):
+            if revisions := self._revisions({key: values[rows[0]] for key, values in labels.items()}):
                 latest = np.searchsorted(self.starts[revisions], days[rows], "right") - 1
                 # A row without a date can be matched only to a mix that was never revised.
                 latest[np.isnat(days[rows])] = 0 if len(revisions) == 1 else -1
                 matches[rows] = np.append(revisions, -1)[latest]
-        return matches
+        return np.where(days > self.ends[matches], -1, matches)
 
 
 def read_job_mixes(path: Path, choices: Choices, default: Specification | None) -> JobMixes:
@@ -110,11 +128,15 @@ def read_job_mixes(path: Path, choices: Choices, default: Specification | None) 
             )
             base = base.for_mix(size, voids)
         specifications.append(_with_own_limits(base, bounds, i, path))
-    starts = _starts(others, names)
+    starts, ends = _period(others, names)
+    owners = {key: list(item.values) for key, item in fields.items() if key in ("contractor", "plant")}
+    _check_names(names, starts, owners)
     return JobMixes(
         table.name,
         names.texts,
         starts,
+        ends,
+        owners,
         {key: _gravities(fields[key]) for key in GRAVITIES if key in fields},
         list(fields["course"].values) if "course" in fields else None,
         specifications,
@@ -197,15 +219,33 @@ def _with_own_limits(
     )
 
 
-def _starts(columns: list[Column], names: Column) -> np.ndarray:
+def _period(columns: list[Column], names: Column) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's first and last day."""
     dated = [c for c in columns if c.kind == "date" or re.search(r"\b(date|from|since)\b", fold(c.heading))]
+    ending = [column for column in dated if _END.search(fold(column.heading))]
+    dated = [column for column in dated if column not in ending]
     if len(dated) > 1:
         dated = [c for c in dated if re.search(r"effective|from|since|start", fold(c.heading))]
         if len(dated) != 1:
             raise InputError(
                 f'{names.grid.name} has several columns of dates. Name one of them "Effective date".'
             )
-    starts = np.full(len(names.rows), _ALWAYS)
+    starts, ends = np.full(len(names.rows), _ALWAYS), np.full(len(names.rows), _NEVER)
+    for column in dated:
+        starts = np.fmax(starts, _days(column))
+    for column in ending:
+        ends = np.fmin(ends, _days(column))
+    return starts, ends
+
+
+def _days(column: Column) -> np.ndarray:
+    for i in np.flatnonzero(np.isnat(column.dates)).tolist():
+        if (text := column.texts[i]) and not NO_LIMIT.fullmatch(text):
+            raise InputError(f'{column.where(i)}: "{text}" is not a date. Write it like 2026-03-31.')
+    return column.dates
+
+
+def _check_names(names: Column, starts: np.ndarray, owners: dict[str, list[str]]) -> None:
     seen, spellings = set(), dict[str, str]()
     for i, name in enumerate(names.texts):
         other = spellings.setdefault(re.sub(r"[-_\s]", "", fold(name)), name)
@@ -214,15 +254,9 @@ def _starts(columns: list[Column], names: Column) -> np.ndarray:
                 f'{names.where(i)}: "{name}" is nearly "{other}". If they are one mix, spell them '
                 "the same. If they are two, give them clearly different names."
             )
-        if dated and dated[0].texts[i]:
-            if np.isnat(dated[0].dates[i]):
-                raise InputError(
-                    f'{dated[0].where(i)}: "{dated[0].texts[i]}" is not a date. Write it like 2026-03-31.'
-                )
-            starts[i] = dated[0].dates[i]
-        if not name or (level_key(name), starts[i]) in seen:
+        revision = (level_key(name), starts[i], *(fold(own[i]) for own in owners.values()))
+        if not name or revision in seen:
             raise InputError(
                 f"{names.where(i)}: each row needs a mix's name, and each revision its own effective date."
             )
-        seen.add((level_key(name), starts[i]))
-    return starts
+        seen.add(revision)

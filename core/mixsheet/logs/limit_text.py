@@ -51,6 +51,8 @@ def typed_bounds(text: str) -> dict[str, str]:
         except ValueError:
             return {}
         return {LOW: f"{middle - half:.9g}{found[3]}", HIGH: f"{middle + half:.9g}{found[3]}"}
+    if re.search(r"\d.*[<>≤≥⩽⩾]", text):
+        return {}  # "8 <" is a minimum to some and a maximum to others.
     sides, rest = list(SIDE.finditer(text)), SIDE.sub("", text).strip()
     return {str(sides[0].lastgroup): rest} if len(sides) == 1 and rest[:1].isdigit() else {}
 
@@ -104,6 +106,7 @@ def unread_limits(columns: list[Column]) -> InputError:
         meanings = {"min": "minimums", "max": "maximums", "ignore": "no limits"}
         roles = meanings if column.kind == "number" else ["ignore"]
         answers = tuple(role_answer(column, role, meanings[role]) for role in roles)
-        text = "it may hold limits, but its heading does not say Min or Max. What does it hold?"
+        text = "it may hold limits, but its heading does not say Min or Max. "
+        text += "What does it hold?" if len(roles) > 1 else "If so, type each as a number under Min or Max."
         questions.append(Question(column.place, text, answers, column.samples))
     return asking(*questions)

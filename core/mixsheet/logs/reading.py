@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from mixsheet.logs.log import Log
+from mixsheet.marshall.headings import is_result, read_heading
 from mixsheet.sheets.summary import Section
+from mixsheet.tables.body import OTHER_TABLE
 from mixsheet.tables.table import Table
 from mixsheet.wording import capitalised, counted, listed, rows_named
 from mixsheet.xlsx.addresses import column_letters
@@ -18,6 +20,15 @@ def reading_section(log: Log, notes: Sequence[str]) -> Section:
         [*notes, *map(capitalised, log.unused), *_columns_read(log)],
         spans=(1, 3, 2, 5),
     )
+
+
+def parts_not_read(table: Table) -> Iterator[str]:
+    """Yield the sheets, columns and rows that were left out, and could be a log of their own."""
+    yield from (f'sheet "{sheet}"' for sheet in table.other_sheets)
+    if any(is_result(read_heading(heading).key) for heading in table.beside.values()):
+        yield f"columns {column_letters(min(table.beside))}–{column_letters(max(table.beside))}"
+    if rows := [row + 1 for row, reason in table.skipped.items() if reason.startswith(OTHER_TABLE)]:
+        yield rows_named(rows)
 
 
 def _rows_read(table: Table) -> str:

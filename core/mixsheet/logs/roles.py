@@ -70,7 +70,7 @@ _LABEL_WORDS = re.compile(
     r"\b(id|serial|remarks?|notes?|comments?|operator|technician|tester|(tested|checked) by|ticket|chainage"
     r"|station|timestamp|doi|obs($|ervac\w+|ervations?)|keterangan|catatan|aciklama|remarques?|operador"
     r"|laboratorista)\b|备注"
-    rf"|^({_STUDY}|rep|replicate|repeat|repetition|trial|test|batch|record|unnamed|specimen|sample|data|ref"
+    rf"|^({_STUDY}|rep|replicate|repeat|repetition|trial|test|mou?lde?|batch|record|unnamed|specimen|sample|data|ref"
     r"|index|row|sl|s no|sr|#)( (no|nr|number|\d+|#))?$"
 )
 # These change from job to job and tell nothing of the mix. As inputs they would refuse every later log.

@@ -71,6 +71,8 @@ def find_sets(log: Log) -> Sets:
         # A name that is written again begins another set.
         codes = split(codes, extents := _extents(log), parted(codes, extents)) if column.anchors else codes
         codes, how = _by_date_and_name(log, codes), f"rows with the same name in column {column}"
+    elif _holds_averages(log) and not size:
+        codes, is_stated, how = np.arange(len(table)), np.ones(len(table), bool), "one row of averages"
     else:
         codes, is_stated, how = _as_laid_out(log, sample, blocks, size)
     stretches = codes if size else None
@@ -79,6 +81,12 @@ def find_sets(log: Log) -> Sets:
     if (apart := _trials(log, codes)) is not None:
         codes, how = joint(codes, apart), f"{how}, and the same binder content"
     return Sets(codes, how, is_stated, soaked, stretches)
+
+
+def _holds_averages(log: Log) -> bool:
+    """Return whether the headings say that each row's results are already the means of a set."""
+    columns = list(filter(None, (column_of(log, key) for key in ("stability", "flow"))))
+    return bool(columns) and all("mean" in column.meaning.meanings for column in columns)
 
 
 def _counted_off(log: Log, codes: Codes, size: int) -> np.ndarray:

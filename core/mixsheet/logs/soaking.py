@@ -11,7 +11,7 @@ from mixsheet.tables.column import Column
 from mixsheet.wording import fold
 
 # Any other word that parts a set raises a question, of which "soaked" is one answer.
-_SOAKING = re.compile(r"soak|i[mn]?mers|rendam|su[b]?mer[gs]|conditioned|浸水")
+_SOAKING = re.compile(r"soak|i[mn]?mers|rendam|su[b]?mer[gs]|\b(pre)?conditioned|浸水")
 # Every Marshall specimen lies in the bath for half an hour.
 _NOT_SOAKED = re.compile(r"\b(un|non)|\b(not?|sin|sem|tanpa|before)\b|\d ?(min|menit|')|未|不|非")
 _YES = re.compile(r"y|yes|x|si|sim|ya|true|是|(24|48) ?(h\w*|jam)?")

@@ -43,6 +43,10 @@ _HEADINGS = {
     "Source": r"source|reference|clause|section|standard|(test )?method|no|item",
 }
 NO_LIMIT = re.compile(r"[-–—_./x]+|n\.?/?a\.?|none|nil", re.IGNORECASE)
+# Words for a mean that is not that of one set, or for two limits in one row.
+_OTHER_SPANS = {"lot", "day", "daily", "shift", "moving", "running", "tests", "sets", "and", "or", "both"}
+# Words in brackets mostly explain a name, but "Va (cores)" is another quantity.
+_OF_THE_ROAD = re.compile(r"\b(cores?|field|situ|in.place)\b", re.IGNORECASE)
 _BY_NAME = {fold(name): q.key for q in QUANTITIES.values() for name in (q.key, q.name, q.label)}
 
 
@@ -190,7 +194,8 @@ def may_hold_limits(column: Column, keys: Sequence[str | None] = ()) -> bool:
 def limited_quantity(text: str) -> Quantity | None:
     """The numeric quantity that a limit's name stands for."""
     bare = fold(re.sub(r"\(.*\)", "", text))
-    key = _BY_NAME.get(fold(text)) or _BY_NAME.get(bare) or read_heading(text).key
+    key = _BY_NAME.get(fold(text)) or read_heading(text).key
+    key = key or (None if _OF_THE_ROAD.search(text) else _BY_NAME.get(bare))
     return QUANTITIES[key] if key in QUANTITIES and QUANTITIES[key].is_numeric else None
 
 
@@ -310,11 +315,14 @@ def _limit(columns: dict[str, Column], sides: dict[Column, str | None], i: int) 
 
 def _applies_to(column: Column, i: int) -> Literal["set", "specimen"]:
     words = set(re.findall(r"[a-z]+", fold(column.texts[i])))
-    is_of_set = bool(words & {"set", "mean", "average"})
-    if is_of_set and words.isdisjoint({"lot", "individual", "single", "and"}):
-        return "set"
-    if words & {"specimen", "each", "individual", "single"} and not is_of_set and "lot" not in words:
-        return "specimen"
+    is_mean = bool(words & {"mean", "average"})
+    if words.isdisjoint(_OTHER_SPANS):
+        if is_mean and words.isdisjoint({"individual", "single"}):
+            return "set"
+        if words & {"specimen", "individual", "single"} and not is_mean:
+            return "specimen"
+        if words & {"set", "each"} and not is_mean:
+            return "set" if "set" in words else "specimen"
     raise InputError(
         f'{column.where(i)}: a limit applies to "specimen" or to "set", not "{column.texts[i]}". '
         "For both, give it two rows."

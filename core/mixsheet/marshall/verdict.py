@@ -40,6 +40,8 @@ def excluded_end(bound: float) -> float | None:
 
     >>> excluded_end(8 + EXCLUDING), excluded_end(8)
     (8.0, None)
+    >>> excluded_end(10.395049) is None  # 1,060 kgf in kN, which only looks like one
+    True
     """
     end = round(bound, 3)
     return end if round(abs(bound - end), 9) == EXCLUDING else None
@@ -140,9 +142,10 @@ class Check:
         if not bound.variables and (end := excluded_end(bound.value)) is not None:
             sign, bound = "≤" if sign == "<" else "≥", const(end)
         limit = self._told(bound)
+        digits = self.shown_decimals
         return join(
             f"{self.name} " if self.mean is None else f"mean {self.name} ",
-            shown_beside(self._shown, self.shown_decimals, limit, self.shown_decimals + 2),
+            shown_beside(self._shown, digits, limit, digits + 1, digits + 3),
             f" {sign} ",
             limit,
             f" {self.unit}" if self.unit else "",

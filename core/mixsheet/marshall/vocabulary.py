@@ -25,7 +25,7 @@ SYMBOLS = {
 }
 
 MEANINGS = {
-    "binder": "binder bitumen bituminous asphalt ac asfalto asfaltico betun ligante cap ca betume aspal "
+    "binder": "binder bitumen bit bituminous asphalt ac asfalto asfaltico betun ligante cap ca betume aspal "
     "bitum asfalt bitume liant 沥青",
     "content": "content contenido teor kadar teneur orani icerigi 含量 用量",
     "share": "percent percentage pct porcentaje porcentagem pourcentage persen yuzdesi 率",

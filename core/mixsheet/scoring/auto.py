@@ -8,9 +8,10 @@ import numpy as np
 from mixsheet.errors import InputError
 from mixsheet.expressions.numeric import evaluate
 from mixsheet.expressions.tree import Expr, const
-from mixsheet.learning.folds import count_groups, group_codes
+from mixsheet.learning.folds import Codes, count_groups, group_codes
 from mixsheet.learning.intervals import COVERAGE, FEWEST_GROUPS, conformal_bound, half_width
 from mixsheet.learning.metrics import Floats, rmse
+from mixsheet.logs.codes import firsts
 from mixsheet.logs.log import Log
 from mixsheet.logs.measurements import Measurements
 from mixsheet.logs.roles import is_synthetic
@@ -22,19 +23,20 @@ from mixsheet.models.model import assemble
 from mixsheet.models.predictor import Predictor
 from mixsheet.models.published import published_predictor
 from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
-from mixsheet.scoring.forecasts import MethodError, SegmentModel, bind
+from mixsheet.scoring.forecasts import MethodError, SegmentModel
 from mixsheet.training.contest import cross_validate
 from mixsheet.training.inputs import Mask, select
 from mixsheet.training.methods import FITTERS, LABELS, Candidate, Fit, FitOptions
+from mixsheet.training.model_inputs import bind
 
 FEWEST_ROWS = 20
 LATEST_SHARE = 0.2
 
 
 def fit_to_log(
-    target: Target, segment: Segment, log: Log, found: Measurements, sound: Mask
+    target: Target, segment: Segment, log: Log, found: Measurements, sets: Codes
 ) -> SegmentModel | None:
-    """Compare the candidates on the segment's sound rows. None if it has too few results to tell."""
+    """Compare the candidates on the segment's rows that have a set. None if they are too few to tell."""
     workings = found.workings
     columns = [
         found.stated[key].column
@@ -45,7 +47,7 @@ def fit_to_log(
         return None
     own = found.known[target]
     measured = Variable(target, workings.compute(own.cell), own.unit, target)
-    rows = sound & measured.given & (workings.compute(segment.within(const(1))) == 1)
+    rows = (sets >= 0) & measured.given & (workings.compute(segment.within(const(1))) == 1)
     if rows.sum() < FEWEST_ROWS:
         return None
     # A log's few untidy rows say what they lack; blanks are filled in only to save the model itself.
@@ -56,6 +58,10 @@ def fit_to_log(
     if suspects := selection.suspects:
         selection = chosen(results=suspects)
     samples = selection.samples
+    if len(samples):
+        # The specimens of a set are tested together, even if an input differs between them.
+        own_sets = group_codes(sets[samples.rows])
+        samples = replace(samples, groups=group_codes(samples.groups[firsts(own_sets)][own_sets]))
     if len(samples) < FEWEST_ROWS or samples.group_count < FEWEST_GROUPS:
         return None
     methods = ["mean", "ridge"] if 0 < samples.matrix.shape[1] <= MOST_FEATURES else ["mean"]
@@ -105,7 +111,7 @@ def fit_to_log(
         )
         for name, values in contest.held_out.items()
     ]
-    part.notes += [f"Replicates stayed together in {samples.group_count:,} groups.", *selection.notes]
+    part.notes += [f"The results are from {samples.group_count:,} different mixes.", *selection.notes]
     part.notes += [
         f"Column {column} is no input, as {why}. "
         f"If it is known before the test, add --role {column.letter}=input."
@@ -165,10 +171,10 @@ def _allow_for_drift(part: SegmentModel, candidate: Candidate, log: Log) -> None
     predicted = candidate.fit(samples, earlier, FitOptions()).predict(samples.matrix[latest])
     errors = np.abs(predicted - samples.measured[latest])
     groups, covered = group_codes(samples.groups[latest]), float(np.mean(errors <= width))
-    note = f"Fitted to earlier results, the interval held {covered:.0%} of those since {start}"
+    note = f"In a test on the results since {start}, {100 * covered:.0f} % were inside the interval"
     chance = np.sqrt(COVERAGE * (1 - COVERAGE) / (groups.max() + 1))
     if covered >= COVERAGE - chance:
-        part.notes.append(f"{note}, as it should.")
+        part.notes.append(f"{note}. That is enough.")
         return
     wider = conformal_bound(errors, groups, COVERAGE)
     part.notes.append(f"{note}, so it was widened from ±{width:.3g} to ±{wider:.3g} {part.predictor.unit}.")

@@ -18,7 +18,8 @@ from mixsheet.models.model import Model, load_model
 from mixsheet.models.predictor import SIZE, size_name
 from mixsheet.models.published import published_predictor
 from mixsheet.scoring.auto import FEWEST_ROWS, fit_to_log
-from mixsheet.scoring.forecasts import Forecast, SegmentModel, bind, new_forecast, saved_part
+from mixsheet.scoring.forecasts import Forecast, SegmentModel, new_forecast, saved_part
+from mixsheet.training.model_inputs import bind
 from mixsheet.wording import suggestion
 from mixsheet.xlsx.limits import MOST_LIVE_ROWS
 
@@ -87,10 +88,13 @@ def plan_forecasts(
     log: Log,
     found: Measurements,
     courses: Courses,
-    sound: np.ndarray,
+    sets: np.ndarray,
     has_other_work: bool,
 ) -> list[Forecast]:
-    """Choose each target's models. Having none is an error, unless `auto` has other results."""
+    """Choose each target's models. Having none is an error, unless `auto` has other results.
+
+    `sets` gives each row's set, or -1 where no model may use its results.
+    """
     sized = by_size(courses, found) if models.rest == AUTO or models.are_scoped else courses
     forecasts = [
         _from_trained([model for model in models.trained if _target(model) == target], sized, log, found)
@@ -104,7 +108,7 @@ def plan_forecasts(
 
     def parts_of(target: Target) -> list[SegmentModel | None]:
         return [
-            _part(target, segment, models.rest, log, found, sound, lacking) for segment in courses.segments
+            _part(target, segment, models.rest, log, found, sets, lacking) for segment in courses.segments
         ]
 
     # Live columns must be added in one order. Long logs have none, and their fits gain from a second core.
@@ -150,10 +154,10 @@ def _part(
     method: str,
     log: Log,
     found: Measurements,
-    sound: np.ndarray,
+    sets: np.ndarray,
     lacking: str | None,
 ) -> SegmentModel | None:
-    if method == AUTO and (fitted := fit_to_log(target, segment, log, found, sound)):
+    if method == AUTO and (fitted := fit_to_log(target, segment, log, found, sets)):
         return fitted
     if segment.course is None or lacking:
         return None

@@ -41,6 +41,7 @@ from mixsheet.scoring.set_means import SetMeans
 
 HEADING = "Spec result"
 SOAKED_VERDICT = f"{NOT_CHECKED}: a soaked specimen"
+_WORKED_OUT_FROM = {"Va": ("Gmb", "Gmm"), "VMA": ("Pb", "Gmb", "Gsb"), "VFA": ("Pb", "Gmb", "Gmm", "Gsb")}
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def judge(
     checks = checks_of(requirements, found, means)
     limited = [key for key in QUANTITIES if key in requirements.quantities]
     assumed = {name for key in limited if key in found.known for name in found.known[key].assumed}
-    absent = [QUANTITIES[key].name for key in limited if key in MARSHALL_RESULTS and key not in found.known]
+    absent = [
+        _with_needs(key, found) for key in limited if key in MARSHALL_RESULTS and key not in found.known
+    ]
     barred = _barred(requirements, found, findings, checks)
 
     evaluator = Evaluator(workings.values)
@@ -103,6 +106,12 @@ def judge(
     workings.add(HEADING, cases(barred, result))
     is_held = np.strings.startswith(doubts.texts.astype("U11"), NOT_CHECKED) if note else False
     return Judgement((failing & is_open) | is_held, doubts)
+
+
+def _with_needs(key: str, found: Measurements) -> str:
+    """Return the name of a result that the log lacks, with the one value that it could be worked out from."""
+    lacking = [own for own in _WORKED_OUT_FROM.get(key, ()) if own not in found.known]
+    return QUANTITIES[key].name + (f" (it needs {lacking[0]})" if len(lacking) == 1 else "")
 
 
 def _barred(

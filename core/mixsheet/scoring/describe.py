@@ -48,7 +48,7 @@ def describe(
     sections = [
         *([Section("Not scored", refused)] if refused else []),
         *(scored.returned.lots for scored in logs if scored.returned),
-        *verdicts_section(sets),
+        *verdicts_section(sets, logs),
         *changes_section(logs),
         *questions_section(logs),
         *trends_section(trends),
@@ -56,7 +56,7 @@ def describe(
         *(counts[heading] for heading in (conformity.HEADING, audit.HEADING) if heading in counts),
         *_specifications(logs),
         *accuracy_section(results),
-        counts[STATUS_HEADING],
+        *([counts[STATUS_HEADING]] if any(scored.forecasts for scored in logs) else []),
         *models_section(logs),
         *_readings(logs, results),
     ]
@@ -114,7 +114,9 @@ def _counts(results: Results, heading: str) -> Section:
             f"{capitalised(caveat)} ({n:,} of the rows in range)." for caveat, n in caveats
         ] + _commonest_reasons(texts)
     elif heading == conformity.HEADING:
-        notes = [f"{capitalised(caveat)} ({n:,} of the passes)." for caveat, n in _caveats(texts, PASS)]
+        notes = [
+            f"{capitalised(caveat)} (in {n:,} of the rows that pass)." for caveat, n in _caveats(texts, PASS)
+        ]
         if soaked := int(results.soaked.sum()):
             notes.append(f"{soaked:,} soaked specimens were not compared with these limits.")
     else:
@@ -154,7 +156,7 @@ def _specifications(logs: Sequence[Scored]) -> Iterator[Section]:
     for place, item in enumerate(in_force[:_MOST_SPECIFICATIONS]):
         lines = [limits_line(item)] if place < _MOST_PRINTED else []
         if not place and any(limit.applies_to == "set" for limit in item.limits):
-            lines.append(f"Sets were taken as: {ways}.")
+            lines.append(f"One set is: {ways}.")
         yield replace(limits_section(item), lines=lines, digest=(), brief=True)
     if rest := list(map(limits_line, in_force[_MOST_SPECIFICATIONS:])):
         yield Section(

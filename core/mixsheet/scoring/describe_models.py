@@ -25,7 +25,7 @@ def accuracy_section(results: Results) -> Iterator[Section]:
                 headed(item.name, item.unit),
                 int(item.tested.sum()),
                 *item.errors,
-                item.bias,
+                round(item.bias, 2) + 0.0,  # Never -0.00.
                 100 * item.coverage,
             ]
             for item in parts
@@ -44,7 +44,7 @@ def accuracy_section(results: Results) -> Iterator[Section]:
             ),
             rows,
             [
-                "RMSE is the typical error. Bias is the mean of predicted less measured. "
+                "RMSE is the typical error. A bias above 0 means that the predictions are too high. "
                 "A prediction never passes or fails a specification: only measurements do."
             ],
             decimals=2,

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mixsheet.learning.shifts import SHORTEST
 from mixsheet.logs.codes import firsts, joint, mean
 from mixsheet.logs.labels import levels
+from mixsheet.logs.reading import parts_not_read
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.verdict import PASS
 from mixsheet.scoring import conformity
@@ -16,14 +18,14 @@ from mixsheet.scoring.scored import Scored
 from mixsheet.scoring.trends import FALSE_ALARMS, WATCHED, Trend, Trends
 from mixsheet.sheets.layout import Value
 from mixsheet.sheets.summary import Section, TimeChart
-from mixsheet.wording import capitalised, counted, rows_named
+from mixsheet.wording import capitalised, counted, listed, rows_named
 
 _SHOWN = ("Pb", "Va", "stability", "flow")
 _MOST_LISTED, _MOST_QUESTIONS, _MOST_CHARTS, _MOST_COUNTED = 100, 30, 12, 600
 _IN_A_TERMINAL = 8
 
 
-def verdicts_section(sets: SetResults) -> Iterator[Section]:
+def verdicts_section(sets: SetResults, logs: Sequence[Scored] = ()) -> Iterator[Section]:
     if (sets.outcomes < 0).all():
         return
     counts = Counter(sets.outcomes.tolist())
@@ -56,7 +58,7 @@ def verdicts_section(sets: SetResults) -> Iterator[Section]:
     note = f"The latest {len(rows)} of {len(bad):,}. To see all, filter the log by {conformity.HEADING}."
     yield Section(
         "Sets that failed or were not checked",
-        [f"{counted(len(sets), 'set')}: {tally}."],
+        [f"{counted(len(sets), 'set')}: {tally}.", *_left_out(logs)],
         ("Set", "Date", "Where", *(NUMBERS[key] for key in keys), conformity.HEADING),
         rows,
         [note] if len(bad) > len(rows) else [],
@@ -64,6 +66,16 @@ def verdicts_section(sets: SetResults) -> Iterator[Section]:
         decimals=2,
         digest=digest,
     )
+
+
+def _left_out(logs: Sequence[Scored]) -> list[str]:
+    """Return a line on the parts of the files that may hold results, but are not in the count of sets."""
+    parts = [
+        part if len(logs) == 1 else f"{part} ({scored.log.table.short_name})"
+        for scored in logs
+        for part in parts_not_read(scored.log.table)
+    ]
+    return [f"Not read, so not counted here: {listed(parts, '; ')}."] if parts else []
 
 
 def questions_section(logs: Sequence[Scored]) -> Iterator[Section]:
@@ -117,15 +129,15 @@ def trends_section(trends: Trends) -> Iterator[Section]:
         *map(_sentence, trends.found),
     ]
     method = (
-        f"Each result of each mix, from each contractor or plant, was tested for a lasting change "
-        f"({trends.examined:,} series). If nothing has changed, the chance of a false alarm is at most "
-        f"{100 * FALSE_ALARMS:.0f} %."
+        f"Each mix from each contractor or plant was tested if it has {2 * SHORTEST} or more sets with a "
+        f"date. If nothing has changed, the chance of a false alarm is at most {100 * FALSE_ALARMS:.0f} %."
     )
+    tested = ", ".join(dict.fromkeys(WATCHED[series.quantity][0] for series in trends.examined))
     if any(not (trend.series.who["contractor"] or trend.series.who["plant"]) for trend in trends.found):
         lines.append('To see whose mix has changed, give the log a column "Contractor" or "Plant".')
     yield Section(
         "Trends",
-        lines or ["No lasting change was found in binder, air voids, density, stability or flow."],
+        lines or [f"No lasting change was found in: {tested}."],
         notes=[method],
         charts=list(map(_chart, trends.found[:_MOST_CHARTS])),
         digest=(),

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixsheet.errors import InputError, asking
 from mixsheet.expressions.numeric import evaluate
 from mixsheet.expressions.tree import (
     MISSING,
@@ -29,25 +28,21 @@ from mixsheet.expressions.tree import (
 )
 from mixsheet.learning.metrics import Floats
 from mixsheet.logs.audit import Audit
-from mixsheet.logs.log import Log, missing_question
+from mixsheet.logs.log import Log
 from mixsheet.logs.measurements import Measurements
 from mixsheet.logs.segments import Segment, within_scope
 from mixsheet.logs.workings import Workings, headed
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
 from mixsheet.models.model import Model
-from mixsheet.models.predictor import IN_RANGE, Input, Predictor, Reason, first_reason, in_range_status
+from mixsheet.models.predictor import IN_RANGE, Predictor, Reason, first_reason, in_range_status
 from mixsheet.models.samples import Samples
 from mixsheet.tables.added import STATUS_HEADING
 from mixsheet.tables.column import Column
-from mixsheet.tables.typed_numbers import parse_number
-from mixsheet.wording import name_key
+from mixsheet.training.model_inputs import Source, bind, find_input, source_of
 
 # A result this many half-widths from its held-out prediction is flagged: about one in a thousand by chance.
 FAR = 2
-
-# Where a log holds an input: in a column, as one value for all rows, or nowhere.
-Source = Column | float | str | None
 
 
 class MethodError(NamedTuple):
@@ -151,11 +146,11 @@ def new_forecast(
 
 def saved_part(model: Model, segments: list[Segment], log: Log, found: Measurements) -> SegmentModel:
     """A saved model, for the segments in its scope. It checks all that the log tells of its conditions."""
-    stated = {item.name: cell for item in model.fixed if (cell := _find(item, log, found)) is not None}
+    stated = {item.name: cell for item in model.fixed if (cell := find_input(item, log, found)) is not None}
     untold = {key: value for key, value in model.scope.items() if all(key not in s.scope for s in segments)}
     predictor = replace(model.predictor, scope=untold).knowing(stated)
     entries = {
-        item.entry_name: entry_flag(_source(item, log), found.workings)
+        item.entry_name: entry_flag(source_of(item, log), found.workings)
         for item in model.fixed
         if item.name in stated
     }
@@ -165,47 +160,6 @@ def saved_part(model: Model, segments: list[Segment], log: Log, found: Measureme
 
 def entry_flag(source: Source, workings: Workings) -> Expr:
     return indicator(workings.has_entry(source)) if isinstance(source, Column) else const(0)
-
-
-def bind(predictor: Predictor, log: Log, found: Measurements) -> dict[str, Expr]:
-    """Find each of a model's inputs in the log."""
-    cells = {item: _find(item, log, found) for item in predictor.inputs}
-    if lacking := [item.quantity or item.name for item, cell in cells.items() if cell is None]:
-        text = f"it has no {{}}, which the {predictor.name} model needs."
-        raise asking(*(missing_question(log.table, name, text.format(name)) for name in lacking))
-    return {item.name: cell for item, cell in cells.items() if cell is not None}
-
-
-def _find(item: Input, log: Log, found: Measurements) -> Expr | None:
-    workings = found.workings
-    if item.quantity in found.known and not item.levels:
-        return found.known[item.quantity].in_unit(item.unit or None)
-    if (source := _source(item, log)) is None:
-        return None
-    if isinstance(source, Column):
-        return workings.texts(source) if item.levels else workings.numbers(source)
-    return workings.constant(item.name, str(source) if item.levels else _number(item.name, source))
-
-
-def _source(item: Input, log: Log) -> Source:
-    key, choices = name_key(item.name), log.choices
-    constant = next((value for name, value in choices.constants.items() if name_key(name) == key), None)
-    if constant is not None:
-        return constant
-    heading = next((text for name, text in choices.columns.items() if name_key(name) == key), None)
-    if heading is None and (stated := log.fields.get(item.quantity or "")):
-        return stated.column if stated.constant is None else stated.constant
-    if item.quantity and not item.levels:
-        # A column of that name whose unit or basis was not understood must not be read as it stands.
-        return None
-    return log.table.column(heading) if heading else log.table.find(item.name)
-
-
-def _number(name: str, typed: float | str) -> float:
-    number = parse_number(str(typed).strip())
-    if number is None:
-        raise InputError(f"--set {name}={typed}: the model needs a number.")
-    return number[0]
 
 
 def add_forecasts(

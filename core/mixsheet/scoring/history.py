@@ -13,10 +13,11 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
 from mixsheet.models.predictor import SIZE, SIZES, size_name
 from mixsheet.scoring.choice import AUTO, NONE, Models, plan_forecasts
-from mixsheet.scoring.forecasts import Forecast, SegmentModel, bind, new_forecast
+from mixsheet.scoring.forecasts import Forecast, SegmentModel, new_forecast
 from mixsheet.scoring.results import Results, results_of
 from mixsheet.scoring.scored import Scored, Settings, assess
 from mixsheet.tables.choices import Choices
+from mixsheet.training.model_inputs import bind
 
 
 class History:
@@ -38,7 +39,7 @@ class History:
             pooled.table, Settings(alone, Choices(), extrapolate=self._logs[0].settings.extrapolate)
         )
         taken = {model.quantity for model in self._models.trained}
-        found = plan_forecasts(alone, whole.log, whole.found, whole.courses, whole.to_learn_from, True)
+        found = plan_forecasts(alone, whole.log, whole.found, whole.courses, whole.learnable, True)
         if any(part.held_out is not None for forecast in found for part in forecast.parts):
             self.forecasts = [forecast for forecast in found if forecast.quantity not in taken]
             self._whole = None if taken else whole
@@ -86,9 +87,9 @@ class History:
         bindings = bind(part.predictor, scored.log, scored.found)
         if SIZE in part.bindings:
             bindings[SIZE] = size_name(scored.found.six_inch() or const(0))
-        rows, kind = self._places[id(scored)], QUANTITIES[own.name].kind
+        rows, quantity = self._places[id(scored)], QUANTITIES[own.name]
         held_out, by_mean = (
-            None if values is None else convert(values[rows], kind, QUANTITIES[own.name].unit, own.unit)
+            None if values is None else convert(values[rows], quantity.kind, quantity.unit, own.unit)
             for values in (part.held_out, part.by_mean)
         )
         notes = [] if held_out is None else [f"It was fitted to all {len(self._logs):,} logs together."]
@@ -98,6 +99,10 @@ class History:
             bindings=bindings,
             held_out=held_out,
             by_mean=by_mean,
+            trials=[
+                trial._replace(rmse=convert(trial.rmse, quantity.kind, quantity.unit, own.unit))
+                for trial in part.trials
+            ],
             notes=notes + part.notes,
         )
 

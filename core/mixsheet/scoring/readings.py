@@ -19,6 +19,7 @@ from mixsheet.marshall.verdict import NOT_CHECKED
 from mixsheet.scoring.set_means import MEAN, NEARER, SetLimit, SetMeans
 from mixsheet.tables.body import SHIFTED
 from mixsheet.tables.chosen_rows import SKIP, USE, row_answer
+from mixsheet.tables.column import NO_VALUE, Column
 from mixsheet.wording import rows_named
 
 # A remark tells against a row if the lab makes it on outstanding results at least this often.
@@ -204,14 +205,20 @@ class Readings:
         return column.cell(row) if column and not column.stands_apart else self._named(np.array([row]))
 
     def _name_gaps(self) -> None:
-        for limit in self._means.complete:
-            if not np.isnan(self._workings.values[limit.item.cell.value]).any():
+        for limit in (limit for limit in self._means.limits if limit.check.mean):
+            if not (gaps := np.isnan(self._workings.values[limit.item.cell.value])).any():
                 continue
             rows, name = self._workings.compute(limit.check.lacking) == 1, QUANTITIES[limit.item.key].name
+            is_habit = all(limit is not other for other in self._means.complete)
+            if is_habit:
+                # No formula watches a result that most sets lack somewhere, so these doubts are settled here.
+                rows &= _unusual(limit.item.column, gaps)
+                far = limit.far_rows & ~np.isin(self._table.rows, list(self._table.chosen))
+                self._weigh_rows(RowDoubt(far, f"is far from the others of its set in {name}", Weight.A_PASS))
             for members in self._sets_of(rows & self._in_set(self._passing)):
                 own = members[rows[members]]
                 cell = self._cell(limit, first := int(own[0]))
-                self._doubts.texts[members] = f"this set has no {name} in {cell}"
+                reason = f"this set has no {name} in {cell}"
                 sources = (
                     self._log.fields[key].column for key in limit.item.roots if key in self._log.fields
                 )
@@ -222,7 +229,12 @@ class Readings:
                     f"there is no number for {name} in {cell}. The other specimens pass, but this one could "
                     "make the set fail. Type the result, or leave the row out."
                 )
-                self._doubts.questions.append(self._ask(text, self._table.rows[own], words, may_use=False))
+                question = self._ask(text, self._table.rows[own], words, may_use=False)
+                if is_habit:
+                    self._hold(members, reason, question)
+                else:
+                    self._doubts.texts[members] = reason
+                    self._doubts.questions.append(question)
 
     def _name_strays(self) -> None:
         is_open = ~np.isin(self._table.rows, list(self._table.chosen))
@@ -250,3 +262,11 @@ class Readings:
                 )
                 text = f"{reason}. Is it right?"
                 self._doubts.questions.append(Question(self._table.name, text, answers, tuple(shown)))
+
+
+def _unusual(column: Column | None, gaps: np.ndarray) -> np.ndarray:
+    """Return the gaps that hold something else than a blank, a dash or the lab's usual word."""
+    if column is None or not column.unreadable.any():
+        return np.zeros(len(gaps), bool)
+    is_word = np.array([not NO_VALUE.fullmatch(text) for text in column.texts]) & column.unreadable
+    return is_word & (2 * sizes(column.codes + 1) <= gaps.sum())

@@ -30,7 +30,7 @@ class ScoreRun:
 
     @cached_property
     def trends(self) -> Trends:
-        return Trends([], 0) if self.is_part else find_trends(self.sets)
+        return Trends([], []) if self.is_part else find_trends(self.sets)
 
     @cached_property
     def summary(self) -> Summary:

@@ -74,13 +74,18 @@ class Scored:
         unsound = self.workings.compute(self.findings.unsound) != 0 if self.findings else self.sets.soaked
         return ~(unsound | self.withdrawn)
 
+    @property
+    def learnable(self) -> np.ndarray:
+        """Each row's set, or -1 where no model may use its results."""
+        return np.where(self.to_learn_from, self.sets.codes, -1)
+
     def column(self, heading: str) -> np.ndarray | None:
         return next((output.values for output in self.workings.outputs if output.heading == heading), None)
 
     def planned(self, models: Models) -> list[Forecast]:
         """Return the forecasts that these models and this log alone give."""
         has_limits = self.requirements is not None
-        return plan_forecasts(models, self.log, self.found, self.courses, self.to_learn_from, has_limits)
+        return plan_forecasts(models, self.log, self.found, self.courses, self.learnable, has_limits)
 
     def with_forecasts(self, forecasts: Sequence[Forecast] | None = None) -> "Scored":
         """Add the prediction columns, which come last."""
@@ -126,7 +131,7 @@ def assess(
     if unmatched := int((matches < 0).sum()):
         found.notes.append(
             f"{unmatched:,} of {len(table):,} rows have no job mix: "
-            "their mix is not in the table, or their date is missing or before its first revision."
+            "the table does not have their mix for their date, contractor and plant."
         )
     sets = find_sets(log)
     if (withdrawn := withdrawn_rows(log, sets)).any():
@@ -180,7 +185,7 @@ def _other_labels(log: Log, workings: Workings, sets: Sets, has_job_mixes: bool)
     """A row's set and job mix are plain values, which stay when its labels are retyped or sorted away."""
     if not workings.live:
         return []
-    keys = ["mix", "date"] if has_job_mixes else []
+    keys = ["mix", "date", "contractor", "plant"] if has_job_mixes else []
     keys += ["NMAS", "design_voids"]
     if not sets.are_single or sets.soaked.any():
         keys += ["mix", "date", "lot", "set", "specimen_id"]

@@ -27,6 +27,10 @@ WATCHED = {
 _WHO = ("contractor", "plant", "mix", "course")
 # Two shifts began together if their dates agree to within so many sets of each.
 _SAME_DATE_SETS = 3
+# A set is wild at so many times the median distance from its level: four standard deviations.
+_WILD = 6
+# Fewer sets than these do not show that a shift has ended.
+_SETS_BACK = 3
 _YEAR = np.timedelta64(365, "D")
 
 
@@ -64,11 +68,14 @@ class Trend:
 
     @property
     def after(self) -> float:
-        """The mean of the shifted sets, over their latest year at most."""
-        days, values = (
-            own[self.shift.start : self.shift.end] for own in (self.series.days, self.series.values)
-        )
-        return float(values[days > days[-1] - _YEAR].mean())
+        """The mean of the shifted sets, over their latest year at most, without wild values."""
+        series, shifted = self.series, slice(self.shift.start, self.shift.end)
+        errors = np.abs(series.values - self.shift.levels(len(series.values)))
+        is_tame = errors <= _WILD * max(float(np.median(errors)), WATCHED[series.quantity][1])
+        days, values = series.days[shifted], series.values[shifted]
+        # A slip in a year makes one set the latest by far.
+        counted = is_tame[shifted] & (days > days[-2] - _YEAR)
+        return float(values[counted].mean()) if counted.any() else self.shift.after
 
     @property
     def change(self) -> float:
@@ -98,10 +105,10 @@ class Trend:
 
 @dataclass(frozen=True)
 class Trends:
-    """`examined` counts the series that were long enough to test."""
+    """`examined` holds the series that were long enough to test."""
 
     found: list[Trend]
-    examined: int
+    examined: list[SetSeries]
 
 
 def find_trends(sets: SetResults) -> Trends:
@@ -109,10 +116,13 @@ def find_trends(sets: SetResults) -> Trends:
     shifts = find_shifts(
         [(series.values, WATCHED[series.quantity][1]) for series in everything], FALSE_ALARMS
     )
-    found = [Trend(series, shift) for series, shift in zip(everything, shifts, strict=True) if shift]
-    return Trends(
-        [replace(t, points_to_lab=_is_shared(t, found, everything)) for t in found], len(everything)
-    )
+    found = [_trend(series, shift) for series, shift in zip(everything, shifts, strict=True) if shift]
+    return Trends([replace(t, points_to_lab=_is_shared(t, found, everything)) for t in found], everything)
+
+
+def _trend(series: SetSeries, shift: Shift) -> Trend:
+    length = len(series.values)
+    return Trend(series, shift if shift.end <= length - _SETS_BACK else shift._replace(end=length))
 
 
 def _series(sets: SetResults) -> list[SetSeries]:

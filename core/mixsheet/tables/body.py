@@ -18,7 +18,7 @@ from mixsheet.wording import fold
 
 _MOST_DECIMALS = 6
 NOTE, SHIFTED = "note", "more values than headings"
-REPEATED = "repeated headings"
+REPEATED, OTHER_TABLE = "repeated headings", "another table"
 _NAMING = ("specimen_id", "set")
 
 
@@ -145,7 +145,7 @@ class Body:
 
     def _skip_other_table(self, start: int | None, stop: int) -> None:
         if start is not None:
-            self._skip(np.arange(start, stop), f"another table, from row {start + 1}")
+            self._skip(np.arange(start, stop), f"{OTHER_TABLE}, from row {start + 1}")
 
     def _labels(self, index: int) -> dict[int, str]:
         cells = self._grid.columns[index]
@@ -341,20 +341,26 @@ class Body:
         for row in np.flatnonzero(sparse | limits).tolist():
             texts = self._texts(row)
             in_numeric = [text for index, text in texts.items() if index in self._numeric]
+            neighbour = int(full[max(int(np.searchsorted(full, row)) - 1, 0)])
             if not has_limits and sum(map(is_limit, in_numeric)) > max(1, len(in_numeric) / 2):
-                self._skip([row], "limit")
-            elif sparse[row]:
-                neighbour = int(full[max(int(np.searchsorted(full, row)) - 1, 0)])
-                if self._is_note(row, texts, neighbour, row > full[-1], row > foot):
-                    self._skip([row], NOTE)
+                # A specimen whose results were off the scale has "< 5" and "> 6" too.
+                if not any(self._is_named_like(row, neighbour, i) for i in texts if self._keys[i] in _NAMING):
+                    self._skip([row], "limit")
+            elif sparse[row] and self._is_note(row, texts, neighbour, row > full[-1], row > foot):
+                self._skip([row], NOTE)
+                if not has_limits and self._has_results[row] and row in self.skipped:
+                    self.suspects.append(row)
+
+    def _is_named_like(self, row: int, other: int, index: int) -> bool:
+        text, cells = self._columns[index].text(row), self._columns[index]
+        return any(map(str.isdigit, text)) and name_shape(text) == name_shape(cells.text(other))
 
     def _is_note(self, row: int, texts: dict[int, str], neighbour: int, is_last: bool, is_foot: bool) -> bool:
         index, text = next(iter(texts.items()))
         cells = self._columns[index]
         if cells.kinds[row] != TEXT or np.isfinite(cells.typed.values[row]):
             return False
-        has_digit = any(character.isdigit() for character in text)
-        if has_digit and name_shape(text) == name_shape(cells.text(neighbour)):
+        if self._is_named_like(row, neighbour, index):
             return False
         if text.endswith((":", "=")):
             return True

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mixsheet.errors import Answer, Question, asking
+from mixsheet.errors import Answer, InputError, Question, asking
 from mixsheet.marshall.headings import Heading
 from mixsheet.tables import typed_numbers as typed
-from mixsheet.tables.dates import parse_dates, readings
+from mixsheet.tables.dates import are_swapped, parse_dates, readings
 from mixsheet.tables.grid import DATE, EMPTY, ERROR, NUMBER, TEXT, ColumnCells, Grid
 from mixsheet.tables.typed_numbers import shown_mark
 from mixsheet.wording import fold
@@ -286,12 +286,18 @@ class Column:
     @cached_property
     def dates(self) -> np.ndarray:
         """Days as datetime64, with NaT where a cell is no date."""
-        days = np.where(np.isin(self._kinds, (DATE, NUMBER)), self._cells.numbers[self._source_rows], 0)
-        stored = (self._kinds == DATE) | ((days >= _SERIAL_DAYS[0]) & (days <= _SERIAL_DAYS[1]))
+        is_date, rows = self._kinds == DATE, self._source_rows
+        days = np.where(is_date, self._cells.numbers[rows], self._cells.typed.values[rows])
+        stored = is_date | ((days >= _SERIAL_DAYS[0]) & (days <= _SERIAL_DAYS[1]))
         dates = np.full(len(self.rows), "NaT", "datetime64[D]")
-        if not (stored | (self._kinds == EMPTY)).all():
+        if has_texts := not (stored | (self._kinds == EMPTY)).all():
             dates = parse_dates(self.texts, self.date_order, self.where)
         dates[stored] = np.datetime64(EPOCH, "D") + np.floor(days[stored]).astype(int)
+        if has_texts and are_swapped(dates, stored):
+            raise InputError(
+                f"{self.place}: some dates are text, and the others seem to have the day and the month "
+                "swapped. That happens when Excel expects the other order. Type the dates again."
+            )
         return dates
 
     @cached_property

@@ -78,3 +78,18 @@ def parse_dates(texts: list[str], order: str | None, where: Callable[[int], str]
         chosen = {text: pair[order == "mdy"] for text, pair in both.items()}
     days = {text: np.datetime64(date, "D") for text, date in chosen.items()}
     return np.array([days[text] for text in texts], "datetime64[D]")
+
+
+def are_swapped(dates: np.ndarray, stored: np.ndarray) -> bool:
+    """Return whether a spreadsheet made month-first dates of day-first ones, or the reverse.
+
+    It leaves those with a day above 12 as text. The `stored` ones then jump about, until swapped back.
+    """
+    dates, stored = dates[~np.isnat(dates)], stored[~np.isnat(dates)]
+    years, months = dates.astype("datetime64[Y]"), dates.astype("datetime64[M]")
+    days = (dates - months).astype(int)
+    if not stored.any() or stored.all() or ((days < 12) != stored).any():
+        return False
+    back = (years.astype("datetime64[M]") + days).astype("datetime64[D]") + (months - years).astype(int)
+    as_read, swapped = (np.abs(np.diff(own)).sum() for own in (dates, np.where(stored, back, dates)))
+    return bool(2 * swapped < as_read)

@@ -161,7 +161,7 @@ def _try_sheet(grid: Grid, choices: Choices, summaries: bool) -> tuple[int, Tabl
     except InputError as error:
         return _NO_TABLE if grid.columns else _EMPTY, error
     keys = {label.meaning.key for label in header.labels.values()}
-    is_log = sum(map(is_measured, keys)) > 1
+    is_log = sum(map(is_measured, keys)) > 1 or {"stability", "specimen_id"} <= keys
     # A table of job mixes has quantities too, but no result of a specimen.
     rank = _LOG if any(is_result(key) for key in keys) else _QUANTITIES
     try:
