@@ -9,6 +9,7 @@ from mixsheet.cli import app
 from mixsheet.errors import InputError
 from mixsheet.expressions.tree import var
 from mixsheet.jobs.formula import formula, write_formulas
+from mixsheet.learning.domain import Spread
 from mixsheet.models.trained_input import TrainedInput
 from mixsheet.sheets.layout import Book, Formula, Sheet
 from mixsheet.sheets.render import render
@@ -62,6 +63,19 @@ def test_the_rest_is_worked_out_and_what_is_left_out_is_said(tmp_path, libreoffi
     assert "usual Gsb" in status
     assert any("Air voids" in note and "worked out from D14, $E$2" in note for note in written.notes)
     assert_caches_match(libreoffice, path, tmp_path)
+
+
+@pytest.mark.parametrize(("voids", "status"), [(3, "in range"), (6, "outside range: this combination")])
+def test_the_combination_of_the_given_inputs_is_checked_without_the_others(tmp_path, voids, status):
+    # Binder and voids have a correlation of -0.9, so much binder with many voids lies 9 deviations away.
+    spread = Spread((170, 5, 4), ((25, 0.5, 0), (0.5, 0.16, -0.36), (0, -0.36, 1)), threshold=12)
+    model = replace(FORMULA, inputs=(TrainedInput("Temperature", 150, 190), *FORMULA.inputs), spread=spread)
+    written = formula(
+        model, cells={item.name: f"{at}14" for item, at in zip(FORMULA.inputs, "CD", strict=True)}
+    )
+    value, said, *_ = pasted(tmp_path, written, {"C14": 5.8, "D14": voids})[0]
+    assert said.startswith(status)
+    assert value == (pytest.approx(11.6 + 8 / 3) if voids == 3 else "")
 
 
 @pytest.mark.parametrize(

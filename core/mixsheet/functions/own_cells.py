@@ -7,6 +7,7 @@ from mixsheet.errors import InputError
 from mixsheet.expressions.tree import Expr, const, filled, indicator, present, var
 from mixsheet.functions.definition import Argument
 from mixsheet.functions.rules import RowResult, Rule, either, refused
+from mixsheet.learning.domain import Spread
 from mixsheet.marshall.derivations import derived
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
@@ -81,8 +82,10 @@ def _worked_out(predictor: Predictor, names: list[str]) -> dict[str, Expr]:
     return found
 
 
-def reading(predictor: Predictor, names: list[str]) -> Reading:
+def reading(predictor: Predictor, names: list[str], spread: Spread | None = None) -> Reading:
     """Return the model's value and status as expressions of these names alone.
+
+    With the model's `spread`, the combination of inputs is checked even if some are left out.
 
     Raises:
         InputError: If the equation needs an input that is not named, and does not follow from the names.
@@ -95,7 +98,9 @@ def reading(predictor: Predictor, names: list[str]) -> Reading:
             "calculated from."
         )
     entries = {item.entry_name: indicator(filled(item.name)) for item in predictor.fixed}
-    outcome = RowResult.of(_without(predictor, absent, worked_out).knowing(names), worked_out | entries)
+    outcome = RowResult.of(
+        _without(predictor, absent, worked_out, spread).knowing(names), worked_out | entries
+    )
     items = {item.name: item for item in (*predictor.inputs, *predictor.conditions)}
     sources = {name for value in worked_out.values() for name in value.variables}
     # A blank must not be worked with as 0, even where the model itself can do without that input.
@@ -109,14 +114,15 @@ def reading(predictor: Predictor, names: list[str]) -> Reading:
     return Reading(Rule(tuple(arguments), outcome), origins, tuple(absent))
 
 
-def _without(predictor: Predictor, absent: list[str], worked_out: Mapping[str, Expr]) -> Predictor:
+def _without(
+    predictor: Predictor, absent: list[str], worked_out: Mapping[str, Expr], spread: Spread | None
+) -> Predictor:
     """Return the predictor with no check that reads an absent input, and a status that says so."""
     identities = tuple(
         item
         for item in predictor.identities
         if item.name not in worked_out and {item.name, *item.value.variables}.isdisjoint(absent)
     )
-    has_distance = predictor.distance is not None and set(predictor.distance.variables).isdisjoint(absent)
     unchecked = [" ".join(name.split()) for name in absent]
     remark = f"; not checked: {listed(unchecked, ', ', 6)}" if absent else ""
     return replace(
@@ -127,6 +133,19 @@ def _without(predictor: Predictor, absent: list[str], worked_out: Mapping[str, E
             if item.name not in absent
         ),
         identities=identities,
-        distance=predictor.distance if has_distance else None,
+        distance=_distance_without(predictor, absent, spread),
         in_range_text=predictor.in_range_text + remark,
     )
+
+
+def _distance_without(predictor: Predictor, absent: list[str], spread: Spread | None) -> Expr | None:
+    """Return the distance among the other inputs. Beyond the limit, no value of the absent ones can help."""
+    if predictor.distance is None or set(predictor.distance.variables).isdisjoint(absent):
+        return predictor.distance
+    numeric = (item.name for item in predictor.inputs if not item.levels)
+    kept = {at: var(name) for at, name in enumerate(numeric) if name not in absent}
+    if spread is None or len(kept) < 2:
+        return None
+    covariance = tuple(tuple(spread.covariance[row][at] for at in kept) for row in kept)
+    mean = tuple(spread.mean[at] for at in kept)
+    return replace(spread, mean=mean, covariance=covariance).tree(list(kept.values()))

@@ -123,10 +123,7 @@ def _notes(model: Model, sources: Mapping[str, str]) -> list[str]:
         f"{model.target} by the {model.predictor.name}, which holds only for:",
         *(f"  {value}" for value in model.scope.values()),
         *(line(item.name, item.unit, item.domain_text) for item in model.inputs),
-        *(
-            line(item.name, item.unit, item.domain_text, "the same in all the results, and not checked here")
-            for item in model.fixed
-        ),
+        *(line(item.name, item.unit, item.domain_text, "not checked here") for item in model.fixed),
         verdict(model),
     ]
     if interval := model.predictor.interval_text(model.spoken_unit):
@@ -175,7 +172,7 @@ class _Spreadsheet:
         names = names_meant(model.predictor, given, model.naming.applied(_all_inputs(model)).legend)
         usual = {item.name: address(_INPUT_ROW, at) for at, item in enumerate(model.inputs)}
         self._cells = dict(zip(names, given.values(), strict=True)) or usual
-        self._reading: Reading = reading(model.predictor, list(self._cells))
+        self._reading: Reading = reading(model.predictor, list(self._cells), model.spread)
         self._next_step = self._first_step(steps)
         self._steps: dict[str, str] = {}  # The cell of each step, by its formula.
 
