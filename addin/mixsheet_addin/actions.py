@@ -132,7 +132,7 @@ def score(request: Request, progress: Progress) -> Outcome:
         )
         add_to_book(excel.book, package, added)
     done = (
-        f"{len(table):,} rows now have {'native formulas' if live else 'values (too many for formulas)'} "
+        f"{len(table):,} rows now have {'formulas' if live else 'values (too many for formulas)'} "
         f"beside them. The sheet {added.book.sheets[0].name} gives the findings, and what was assumed."
     )
     outcome = results.score_outcome(run)

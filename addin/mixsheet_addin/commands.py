@@ -24,7 +24,7 @@ def run(command: str, excel: OpenWorkbook) -> None:
         excel.tell(str(error), "critical")
     except Exception as error:
         # This process has no window, so a fault would otherwise look like a button that does nothing.
-        excel.tell(f"The command failed, perhaps half way. {own_fault(error)}", "critical")
+        excel.tell(f"The command failed. Part of its work may have been done. {own_fault(error)}", "critical")
     finally:
         excel.app.status_bar = False
 

@@ -34,7 +34,7 @@ TASKS = {
         forms.SCORE,
         "output",
         "values",
-        purpose="Add volumetrics, specification checks and predictions beside this log, and a Summary sheet.",
+        purpose="Add voids, verdicts and predictions beside this log, and a Summary sheet.",
         preview="preview_sheet",
     ),
     "design": _on_workbook(forms.DESIGN, preview="preview_sheet"),

@@ -70,7 +70,7 @@ def insert_native(excel: OpenWorkbook) -> None:
             add_vectors(sheet, vectors)
         for box, plan in plans.items():
             _enter(sheet, box, plan)
-    excel.tell(f"Cells that now hold native formulas: {sum(len(box.cells()) for box in plans):,}.")
+    excel.tell(f"Cells whose formulas now need no add-in: {sum(len(box.cells()) for box in plans):,}.")
 
 
 class _Converter:
@@ -121,7 +121,7 @@ class _Converter:
                 raise
             if self._is_read_as_spill(call.box):
                 raise NotConvertible(
-                    f"{error} A formula reads this spill with #. Use Share instead."
+                    f"{error} Another formula reads these cells with #, as in E2#. Use Share instead."
                 ) from error
             return cells
 

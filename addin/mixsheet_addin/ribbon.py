@@ -45,7 +45,7 @@ GROUPS = {
         ),
     ],
     "Workbooks": [
-        Button("template", "New from template", "FileNew", "Start a macro-free workbook."),
+        Button("template", "New from template", "FileNew", "Start a new workbook, with no macros."),
         Button("share", "Share", "FileSendAsAttachment", "Save a copy to send, with nothing hidden in it."),
         Button("check", "Check", "ReviewAcceptChange", "List what was changed in a returned workbook."),
     ],

@@ -20,7 +20,7 @@ from mixsheet_addin.stored_models import library_of, store
 _RESULT_COLUMN = 12
 _CHILD_PROCESSES = (
     'A usual cause is the rule "Block all Office applications from creating child processes" of Microsoft '
-    "Defender. Only your IT department can lift it. mixsheet's window and workbooks work all the same."
+    "Defender. Only your IT department can switch it off. mixsheet's window and workbooks still work."
 )
 _ERROR_CALLS = [
     ("MIX_VA", (2.36, 0.0)),

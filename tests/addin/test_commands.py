@@ -124,7 +124,7 @@ def test_score_adds_what_the_file_writer_adds(form, tmp_path, libreoffice):
         person.press("Back", "Back")
         person.fill(course="Wearing")
         person.press("Next", "Score")
-        assert "3 rows now have native formulas" in person.text
+        assert "3 rows now have formulas" in person.text
         assert is_left_as_found(excel)
         values = recalculated(excel, libreoffice, tmp_path)
     wanted = cached_values(tmp_path / "by file.xlsx")

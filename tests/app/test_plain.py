@@ -31,6 +31,12 @@ def test_no_text_of_the_source_keeps_an_option():
             'as in --set ring_factor="5.9 kgf/div".',
             'as in “Not in the file” (ring_factor: "5.9 kgf/div").',
         ),
+        (
+            SCORE,
+            "Add --band NAME, or --set blows=VALUE.",
+            "Choose “Gradation band”, or “Not in the file” (blows).",
+        ),
+        (SCORE, "It was altered. Run mixsheet check.", "It was altered. Run “Check”."),
         (CHECK, "Check --against a copy.", "Check against a copy."),
         (SCORE, "(else --unit Pb=aggregate)", "(else “Unit” (Pb: aggregate))"),
         (

@@ -13,10 +13,13 @@ import mixsheet
 from mixsheet.app import memory
 from mixsheet.app.forms import TASKS, Field, Task
 from mixsheet.app.messages import Statement
+from mixsheet.app.widgets import ALARM, NOTICE
 from mixsheet.errors import Answer
+from mixsheet.templates.qc.example import synthetic
 from support.cell_models import FORMULA
 from support.logs import TYPICAL, production, read_scored, write_rows
-from support.window import READY, SERIES, InlineWorker
+from support.qc import write_qc
+from support.window import READY, SERIES, InlineWorker, descendants
 
 HEADINGS = ["No.", "Bit.", "Gmb", "Gmm", "Height (mm)", "Stability", "Flow (mm)"]
 ROWS = [
@@ -31,6 +34,11 @@ def person(start_window, monkeypatch):
     """Most tests spare themselves the start of a process."""
     monkeypatch.setattr("mixsheet.app.window.Worker", InlineWorker)
     return start_window()
+
+
+def colour_of_message(person):
+    labels = (widget for widget in descendants(person.root) if widget.winfo_class() == "Label")
+    return next(label["background"] for label in labels if label["text"] == person.message)
 
 
 def test_score_train_and_check_a_real_log(start_window, shared, tmp_path):
@@ -93,7 +101,7 @@ def test_questions_are_asked_and_remembered_for_the_same_headings_only(person, t
     person.look("questions")
     person.press("Continue")
     assert person.message == "Please choose an answer."
-    person.press("kgf", "Already corrected", "Continue")
+    person.press("kgf", "Yes", "Continue")
     assert "Open the workbook" in person.text
 
     person.go_to("score")
@@ -169,6 +177,40 @@ def test_the_headline_names_the_limits_that_a_pass_does_not_cover(person, tmp_pa
     person.fill(files=log, spec="Asphalt Institute MS-2, heavy", model="None")
     person.press("Next", "Score")
     assert person.message.endswith(" pass. Limits that were not checked: VMA, blows.")
+
+
+def test_a_lot_that_fails_on_its_cores_stands_in_the_headline(person, tmp_path):
+    typed = synthetic(12)
+    for core in typed.rows["core"]:
+        core["density"] = 2.1
+    person.fill(files=write_qc(tmp_path / "week.xlsx", typed), model="None")
+    person.press("Next")
+    assert "week.xlsx: 12 rows" in person.text
+    person.press("Score")
+    assert person.message.startswith("Lots in week.xlsx: 0 pass, 1 fail, 0 not judged. 4 sets: 4 pass.")
+    assert colour_of_message(person) == ALARM["background"]
+
+
+def test_a_result_that_was_not_judged_is_coloured(person, tmp_path):
+    log = write_rows(tmp_path / "log.xlsx", [row[:-1] for row in (SERIES[0], *SERIES[7:10])])
+    person.fill(files=log, spec="Asphalt Institute MS-2, heavy", model="None")
+    person.press("Next", "Score")
+    assert person.message.endswith(" not checked.")
+    assert colour_of_message(person) == NOTICE["background"]
+
+
+def test_a_contracts_own_limits_start_from_a_copy(person, tmp_path):
+    person.go_to("new")
+    person.fill(kind="Table of limits", output=tmp_path)
+    person.press("Create")
+    assert "Please choose the specification" in person.message
+    person.fill(spec="Asphalt Institute MS-2, heavy")
+    person.press("Create")
+    book = openpyxl.load_workbook(limits := tmp_path / "limits.xlsx")
+    next(cell for row in book.active for cell in row if cell.value == 8006).value = 13000
+    book.save(limits)
+    log = write_rows(tmp_path / "log.xlsx", [SERIES[0], *SERIES[7:10]])
+    assert mixsheet.score(log, spec=limits, model="none")["Spec result"].str.startswith("fail").all()
 
 
 def test_a_check_with_no_earlier_copy_says_what_it_could_not_see(person):
@@ -317,7 +359,7 @@ def test_design_new_workbook_and_share(person, tmp_path):
     person.fill(files=book)
     person.press("Make the copy")
     person.look("share")
-    person.press("Remove it", "Continue")
+    person.press("Take it out", "Continue")
     assert openpyxl.load_workbook(tmp_path / "book.shared.xlsx").active["A1"].comment is None
 
 

@@ -79,7 +79,7 @@ def test_an_svr_s_spill_is_taken_apart_only_if_nothing_reads_it_whole(opened):
 
     with opened(decorate) as excel:
         store(excel.app.books[0], "svr", model := svr())
-        with pytest.raises(InputError, match=r"Cell E2.*reads this spill.*Nothing was changed"):
+        with pytest.raises(InputError, match=r"Cell E2.*reads these cells with #.*Nothing was changed"):
             insert(excel, "$E$2")
         expected = model.predict({"Pb (%)": 5.2, 'Voids "Va"': 4})[0]
         assert insert(excel, "$G$2")("G4") == pytest.approx(expected)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import xlwt
 
 import mixsheet
 from mixsheet.functions.cells import Block
@@ -157,6 +158,17 @@ def test_the_main_commands(work):
     run("template predictor --model model.json")
     run("share predictor.xlsx")
     assert "no findings" in run("check predictor.shared.xlsx")
+
+
+def test_a_struck_row_is_seen_in_an_xls_file(work):
+    book = xlwt.Workbook()
+    sheet, struck = book.add_sheet("Log"), xlwt.easyxf("font: struck_out on")
+    for row, cells in enumerate(SERIES):
+        for column, value in enumerate(cells):
+            sheet.write(row, column, value, struck if row == 8 else xlwt.Style.default_style)
+    book.save(work / "old.xls")
+    _, text = double_click("mixsheet-in-a-terminal.cmd", "design", "old.xls", cwd=work)
+    assert "Row 9 is struck through" in text
 
 
 def test_score_train_and_check_in_the_window_alone(work, shared):

@@ -30,6 +30,8 @@ _NEXT_STEPS = {
     "qc": "Fill in the contract, the job mixes and the limits. Keep a copy, and send the workbook to the "
     "contractor. When it comes back, choose Check, and give your copy as the earlier copy.",
     "functions": "Copy a function's cell into your own workbook. This needs Excel 365 or 2024.",
+    "limits": "Change the limits to those of your contract, and save the workbook. Then press Browse beside "
+    "“Specification”, and choose it.",
 }
 
 
@@ -166,9 +168,9 @@ def formula_fields(request: Request, progress: Progress) -> tuple[Field, ...]:
     model, fields = load_model(request.paths("files")[0]), []
     for item in (*model.inputs, *model.fixed):
         is_needed = item.name in model.predictor.value.variables
-        use = "The formula needs it" if is_needed else "If you give it, its range is checked"
+        use = "Needed" if is_needed else "Not needed, but checked if you give its cell"
         name, label = _CELL + item.name.encode().hex(), labelled(item.name, item.unit)
-        fields.append(Field(name, label, "text", hint=f"Its cell, such as C14. {use} ({item.domain_text})."))
+        fields.append(Field(name, label, "text", hint=f"{use}. The model is for: {item.domain_text}."))
     hint = "A free cell, such as H14, with free cells to its right."
     return (*fields, Field("result", "Put the prediction in", "text", hint=hint, required=True))
 
@@ -190,26 +192,38 @@ def formula(request: Request, progress: Progress) -> Outcome:
 
 
 def new_workbook(request: Request, progress: Progress) -> Outcome:
-    from mixsheet.jobs.template import template
-
     progress("Making the workbook")
     kind = request.values["kind"]
     output = output_of(request, documents() / f"{kind}.xlsx")
     clear_way_for(request, output, _inputs(request))
+    (_write_limits if kind == "limits" else _write_template)(request, output)
+    advice = _NEXT_STEPS.get(kind, "Type your values into the coloured cells.")
+    return Outcome(f"The workbook is ready: {TEMPLATES[kind].lower()}.", [Part("", [advice])], [output])
+
+
+def _write_limits(request: Request, output: Path) -> None:
+    from mixsheet.jobs.specs import write_specification
+
+    if not (name := request.text("spec")):
+        raise InputError("Please choose the specification that is nearest to yours. Its limits are copied.")
+    write_specification(name, output, force=True)
+
+
+def _write_template(request: Request, output: Path) -> None:
+    from mixsheet.jobs.template import template
+
     template(
-        kind,
+        request.values["kind"],
         output,
         spec=request.text("spec"),
         models=request.paths("models"),
         keep=_training_data(request),
-        rows=_number(request, "rows", "Room for specimens", int),
+        rows=_number(request, "rows", "Rows for specimens", int),
         history=request.paths("history"),
         earlier=request.text("earlier"),
         choices=choices_of(request.statements),
         force=True,
     )
-    advice = _NEXT_STEPS.get(kind, "Type your values into the coloured cells.")
-    return Outcome(f"The workbook is ready: {TEMPLATES[kind].lower()}.", [Part("", [advice])], [output])
 
 
 def share(request: Request, progress: Progress, original: Path | None = None) -> Outcome:

@@ -16,6 +16,7 @@ TEMPLATES = {
     "predictor": "Predictor",
     "adhesion": "Adhesion study",
     "functions": "Named functions",
+    "limits": "Table of limits",
 }
 
 
@@ -89,7 +90,7 @@ _SPEC = Field(
     "Specification",
     "choice",
     "--spec",
-    "Choose one from the list, or Browse to a table of your own limits.",
+    "Choose one from the list, or Browse to your own table of limits.",
     {"": "None"},
     "specifications",
     TABLES,
@@ -165,7 +166,7 @@ SCORE = Task(
         Field("values", "Write plain values, not formulas", "switch", "--values"),
         _output("If empty, the result goes into the log's folder. The log is never changed."),
     ),
-    _PREVIEW,
+    "mixsheet.app.preview:preview_logs",
 )
 DESIGN = Task(
     "design",
@@ -268,10 +269,11 @@ TRAIN = Task(
         ),
         Field(
             "group",
-            "One set has the same",
+            "Set column",
             "column",
             "--group",
-            choices={"": "Recipe (automatic)"},
+            "The column that has the same value for all the specimens of one set.",
+            choices={"": "Automatic"},
         ),
         Field(
             "inputs",
@@ -285,7 +287,7 @@ TRAIN = Task(
 FORMULA = Task(
     "formula",
     "Formula",
-    "Write a model as formulas that read the cells of your own sheet.",
+    "Write a model as formulas for your own sheet. You say which cell holds each input, such as C14.",
     "Write the formulas",
     "mixsheet.app.actions:formula",
     (
@@ -303,7 +305,7 @@ NEW = Task(
     "mixsheet.app.actions:new_workbook",
     (
         Field("kind", "Workbook", "choice", choices=TEMPLATES),
-        replace(_SPEC, templates=("design", "qc")),
+        replace(_SPEC, templates=("design", "qc", "limits")),
         replace(_HISTORY, templates=("design",)),
         Field(
             "earlier",
@@ -314,7 +316,7 @@ NEW = Task(
             types=WORKBOOKS,
             templates=("qc",),
         ),
-        Field("rows", "Rows for specimens", "text", "--rows", "If empty, 2,000.", templates=("qc",)),
+        Field("rows", "Rows for specimens", "text", "--rows", "If empty, 2000.", templates=("qc",)),
         replace(_MODELS, templates=("design", "qc", "predictor", "functions")),
         replace(_KEEP, templates=("design", "qc", "predictor", "functions")),
         _output("If empty, it goes into your Documents folder."),

@@ -93,6 +93,8 @@ class Outcome:
     Attributes:
         files: What it wrote. The first is the one to open.
         questions: Those that are still open.
+        alarming: Whether something failed.
+        doubtful: Whether something could not be judged.
         fills: Values for the fields of other tasks, by the task's name.
     """
 
@@ -101,6 +103,7 @@ class Outcome:
     files: Sequence[Path] = ()
     questions: Sequence[Question] = ()
     alarming: bool = False
+    doubtful: bool = False
     fills: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 

@@ -22,10 +22,11 @@ _COMMANDS = {task.name: task.label for task in TASKS} | {"template": "New workbo
 # Not the -- of a formula, of a file's name, or of a heading in quotation marks.
 _OPTION = re.compile(
     r"""(?<![^\s(`])(?:(?P<verb>[Aa]dd|[Dd]rop)\s)?(?P<flag>--[a-z]+(?:-[a-z]+)*)(?![\w(])
-    (?:\s(?P<key>[^\s="]+|"[^"]*")=(?P<value>"[^"]*"|[^\s,;)]*[^\s,;).]))?""",
+    (?:\s(?P<key>[^\s="]+|"[^"]*")=(?P<value>"[^"]*"|[^\s,;)]*[^\s,;).])|\s(?:NAME|FILE)\b)?""",
     re.VERBOSE,
 )
-_COMMAND = re.compile(r"`mixsheet (\w+)[^`]*`|(?<=\()mixsheet (\w+)(?= --)")
+_PLACEHOLDERS = ("VALUE", "HEADING", "LETTER")
+_COMMAND = re.compile(r"`mixsheet (\w+)[^`]*`|(?:(?<=\()(?=mixsheet \w+ --)|(?<=Run ))mixsheet (\w+)")
 # In "check --against a copy" the option is a word of the sentence.
 _AS_A_WORD = re.compile(r"--(?=against (?:a|an|the) )")
 _VERBS = {"add": "choose ", "Add": "Choose ", "drop": "remove ", "Drop": "Remove ", None: ""}
@@ -43,13 +44,14 @@ def in_plain_words(text: str, task: Task) -> str:
 
     def field_name(option: re.Match[str]) -> str:
         name = names.get(option["flag"]) or option["flag"][2:].replace("-", " ")
-        pair = f" ({option['key']}: {option['value']})" if option["key"] else ""
+        value = "" if option["value"] in _PLACEHOLDERS else f": {option['value']}"
+        pair = f" ({option['key']}{value})" if option["key"] else ""
         return f"{_VERBS[option['verb']]}“{name}”{pair}"
 
     def task_name(command: re.Match[str]) -> str:
         name = command[1] or command[2]
         if name == "specs":
-            return f"“{names['--spec']}”"
+            return "“New workbook” (Table of limits)" if "-o" in command[0] else f"“{names['--spec']}”"
         return f"“{_COMMANDS[name]}”" if name in _COMMANDS else f"mixsheet's {name} command"
 
     return _OPTION.sub(field_name, _COMMAND.sub(task_name, _AS_A_WORD.sub("", text)))

@@ -26,6 +26,7 @@ from mixsheet.logs.field import Field
 from mixsheet.logs.log import recognise
 from mixsheet.marshall.quantities import QUANTITIES, Quantity
 from mixsheet.scoring.paths import find_logs
+from mixsheet.scoring.returned import read_returned
 from mixsheet.tables.choices import Choices
 from mixsheet.tables.column import Column
 from mixsheet.tables.read import read_tables
@@ -68,8 +69,7 @@ def preview(
     request: Request, file: int, correction: Correction | None, recalls: bool, _: Progress
 ) -> Preview:
     """Show one of the request's files. If it `recalls`, what was said of the same headings is added."""
-    others = [path for name in ("mixes", "spec", "output") for path in request.paths(name)]
-    files = find_logs(request.paths("files"), others)
+    files = _files(request)
 
     def read(path: Path, statements: Iterable[Statement]) -> list[Table]:
         return read_tables(path, choices_of(statements))
@@ -86,6 +86,21 @@ def preview(
 
     shown = preview_of(partial(read, files[file]), request, correction, fits_all)
     return replace(shown, files=files, sheets=_sheets(files))
+
+
+def preview_logs(
+    request: Request, file: int, correction: Correction | None, recalls: bool, progress: Progress
+) -> Preview:
+    """Do as `preview`, but show a QC workbook as Score reads it: as the specimens that count."""
+    files = _files(request)
+    if not (returned := read_returned(files[file], choices_of(request.statements))):
+        return preview(request, file, correction, recalls, progress)
+    return replace(preview_of(lambda _: [returned.table], request, correction, lambda _: False), files=files)
+
+
+def _files(request: Request) -> list[Path]:
+    others = [path for name in ("mixes", "spec", "output") for path in request.paths(name)]
+    return find_logs(request.paths("files"), others)
 
 
 def preview_of(

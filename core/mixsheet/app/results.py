@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
 from mixsheet.models.model import Model
 from mixsheet.models.training import Training, by_reason
 from mixsheet.scoring import conformity
+from mixsheet.scoring.by_set import OUTCOMES
 from mixsheet.scoring.describe_sets import verdicts_section
 from mixsheet.scoring.run import ScoreRun
 from mixsheet.sheets.summary import Section, Summary, TimeChart
@@ -22,6 +24,8 @@ from mixsheet.wording import figure, listed
 
 if TYPE_CHECKING:
     from mixsheet.templates.designing.results import Design
+
+_ONLY_CHANGES = "Check lists only what was changed. To see what passes or fails, open the returned workbook."
 
 
 def _summary_parts(summary: Summary) -> list[Part]:
@@ -37,27 +41,37 @@ def design_outcome(design: Design, summary: Summary, output: Path) -> Outcome:
     is_judged = design.specification and design.optimum_binder is not None
     verdict = f"\n{design.specification}: {design.verdict}" if is_judged else ""
     parts = [first._replace(title=""), *others]
-    return Outcome(first.title + verdict, parts, [output], alarming=design.verdict.startswith(FAIL))
+    return _judged(Outcome(first.title + verdict, parts, [output]), [design.verdict] if is_judged else [])
+
+
+def _judged(outcome: Outcome, verdicts: Collection[str]) -> Outcome:
+    """Return the outcome with the colour of its worst verdict."""
+    has_failed = outcome.alarming or any(text.startswith(FAIL) for text in verdicts)
+    return replace(outcome, alarming=has_failed, doubtful=not all(text.startswith(PASS) for text in verdicts))
 
 
 def score_outcome(run: ScoreRun) -> Outcome:
-    """Return a run's result. Its headline counts the sets by verdict or, with no limits, the rows."""
+    """Return a run's result. Its headline counts any lots and the sets by verdict, or else the rows."""
     counts = [_tally(section) + "." for section in run.summary.sections if section.counts]
-    lines = [section.lines[0] for section in verdicts_section(run.sets)] or counts[:2]
+    # A lot can fail on its cores while all its sets pass.
+    lots = [scored.returned.lots for scored in run.logs if scored.returned]
+    lines = [f"{section.title}: {section.lines[0]}" for section in lots]
+    lines += [section.lines[0] for section in verdicts_section(run.sets)] or counts[:2]
     if unchecked := _unchecked_in_passes(run):
         lines.append(f"Limits that were not checked: {', '.join(unchecked)}.")
     mixes = (", ".join(filter(None, trend.series.who.values())) or "all sets" for trend in run.trends.found)
     lines += [f"Drifting: {listed(list(dict.fromkeys(mixes)), '; ', 4)}."] if run.trends.found else []
     lines += [f"Logs that could not be scored: {len(run.refused):,}."] if run.refused else []
     lines += [f"Open questions: {len(run.questions):,}."] if run.questions else []
-    has_failed = bool(run.refused or run.as_dict()["sets"]["fail"])
+    verdicts = [OUTCOMES[at] for at in set(run.sets.outcomes.tolist()) if at >= 0]
+    verdicts += [str(row[-1]) for section in lots for row in section.rows]
     # In a summary a question lists the options that answer it. Here its own screen has the answers.
     plain = {str(question): f"{question.where}: {question.text}" for question in run.questions}
     parts = [
         part._replace(notes=[plain.get(note, note) for note in part.notes])
         for part in _summary_parts(run.summary)
     ]
-    return Outcome(" ".join(lines), parts, questions=run.questions, alarming=has_failed)
+    return _judged(Outcome(" ".join(lines), parts, (), run.questions, bool(run.refused)), verdicts)
 
 
 def _unchecked_in_passes(run: ScoreRun) -> list[str]:
@@ -77,7 +91,7 @@ def _tally(section: Section) -> str:
 def _shown(value: object, decimals: int | None) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
-    return "" if math.isnan(value) else format(value, "g" if decimals is None else f".{decimals}f")
+    return "" if math.isnan(value) else format(value, "g" if decimals is None else f"z.{decimals}f")
 
 
 def _section_part(section: Section) -> Part:
@@ -108,22 +122,22 @@ def _model_parts(model: Model, training: Training) -> Iterator[Part]:
             item.label,
             figure(item.rmse),
             figure(item.mae),
-            f"{item.r_squared:.3f}",
+            f"{item.r_squared:z.3f}",
             _standing(item.chosen, item.size),
         ]
         for item in training.comparison
     ]
     yield Part(f"Accuracy, by {model.validation.scheme}", table=[["Method", "RMSE", "MAE", "R²", ""], *rows])
-    if sizes := [
-        [str(item.size), figure(item.held_out_rmse)] for item in training.front if item.held_out_rmse
-    ]:
-        yield Part("Formulas of other lengths", table=[["Length", "Error (RMSE)"], *sizes])
     rises = [
         [listed(item.inputs, ", ", 3), figure(item.rise)] for item in training.importance if item.rise > 0
     ]
     if rises and len(training.importance) > 1:
         yield Part("Inputs that matter most", table=[["Inputs", "Extra error (RMSE) without them"], *rises])
     yield Part("Notes", training.notes)
+    if sizes := [
+        [str(item.size), figure(item.held_out_rmse)] for item in training.front if item.held_out_rmse
+    ]:
+        yield Part("Formulas of other lengths", table=[["Length", "Error (RMSE)"], *sizes])
 
 
 def _standing(is_chosen: bool, size: int | None) -> str:
@@ -136,7 +150,8 @@ def check_outcome(report: CheckReport, name: str, files: Sequence[Path]) -> Outc
         headline += f" Verdicts that changed: {len(report.changes):,}."
     if not report.is_compared:
         headline += " Test results were NOT compared: for that, go back and choose “Earlier copy”."
-    return Outcome(headline, list(_check_parts(report)), files, alarming=bool(report.findings))
+    parts = [*_check_parts(report), Part("", notes=[_ONLY_CHANGES])]
+    return Outcome(headline, parts, files, alarming=bool(report.findings), doubtful=not report.is_compared)
 
 
 def _check_parts(report: CheckReport) -> Iterator[Part]:

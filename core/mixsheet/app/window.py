@@ -169,7 +169,7 @@ class Window:
             ask = partial(self._show_questions, outcome.questions, self.run, again)
             actions.append(Action("Answer the questions", ask))
         self._show(result, Action("Back", self._show_last_step), *actions)
-        colours = ALARM if outcome.alarming else NOTICE if outcome.questions else {}
+        colours = ALARM if outcome.alarming else NOTICE if outcome.doubtful or outcome.questions else {}
         self.frame.tell(self._plain(outcome.headline), {"font": "MixsheetBold", **colours})
         if self._place:
             self.frame.come_forward()

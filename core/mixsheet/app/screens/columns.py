@@ -123,7 +123,7 @@ class Columns(ttk.Frame):
         unit: tk.Widget = ttk.Label(frame)
         if len(column.units) > 1:
             units = {unit: unit for unit in column.units}
-            unit = DropDown(frame, units, column.unit, correct("unit"), name=f"unit_{name}", width=6)
+            unit = DropDown(frame, units, column.unit, correct("unit"), name=f"unit_{name}", width=7)
         return [
             ttk.Label(frame, text=column.letter, style="Hint.TLabel"),
             ttk.Label(frame, text=shortened(column.heading, 80), wraplength=em(self, 10.5)),
@@ -145,7 +145,7 @@ class Columns(ttk.Frame):
         def add() -> None:
             if what.value and value.value:
                 answer = additions[what.value].answer
-                text = f"{answer.meaning}: {value.get().strip()}"
+                text = f"{answer.meaning}{' =' if answer.value else ':'} {value.get().strip()}"
                 self._state(Statement(answer._replace(value=answer.value + value.value), text))
 
         ttk.Label(frame, text="Not in the file", style="Bold.TLabel").pack(side="left")
@@ -154,6 +154,8 @@ class Columns(ttk.Frame):
         value.bind("<Return>", lambda event: (add(), "break")[1])  # type: ignore[func-returns-value]
         for widget in (what, value, ttk.Button(frame, name="add", text="Add", command=add)):
             widget.pack(side="left", padx=(self._gap, 0), pady=self._gap)
+        hint = "What you add here is used for every row. Do not give one Gsb or size for different mixes."
+        paragraph(self, hint, "Hint.TLabel").pack(fill="x")
 
     @property
     def has_unadded_value(self) -> bool:
