@@ -171,3 +171,74 @@ def test_an_adapted_models_report_does_not_read_an_input_in_the_wrong_unit(tmp_p
     mixsheet.train(new, adapt=model, units={"Pb": "aggregate"}, workbook=tmp_path / "report.xlsx")
     headings = CalamineWorkbook.from_path(tmp_path / "report.xlsx").get_sheet_by_index(0).to_python()[0]
     assert headings == list(new)
+
+
+def test_an_adapted_model_is_only_for_the_new_aggregate_though_its_gsb_varies():
+    new = (
+        register({"D": (2.69, 9)}, sets=3).assign(Gsb=np.repeat([2.688, 2.69, 2.693], 3)).drop(columns="Mix")
+    )
+    model = mixsheet.train(new, adapt=train(register(UNLIKE).drop(columns="Mix")))
+    rows = {"Pb (%)": 5, "Gsb": [2.69, 2.6, 2.66, 2.72]}
+    assert model.predict(rows) == pytest.approx([9, np.nan, np.nan, np.nan], abs=0.5, nan_ok=True)
+    assert model.status(rows)[0] == "in range; adapted to one material"
+
+
+def test_a_close_gsb_does_not_stand_in_for_another_mix():
+    model = train(register({"A": (2.650, 10), "B": (2.665, 16)}))
+    predicted = model.predict({"Pb (%)": 5, "Gsb": [2.65, 2.658, 2.665]})
+    assert predicted == pytest.approx([10, np.nan, 16], abs=0.3, nan_ok=True)
+
+
+def test_job_mixes_that_no_column_tells_apart_are_an_input():
+    model = train(register({"AC": (2.65, 10), "AC PMB": (2.65, 16)}))
+    predicted = model.predict({"Pb (%)": 5, "Mix": ["AC", "AC PMB", "SMA"]})
+    assert predicted == pytest.approx([10, 16, np.nan], abs=0.3, nan_ok=True)
+
+
+def with_reclaimed(doses):
+    """Each percent of reclaimed asphalt adds 0.1 kN."""
+    log = register({"A": (2.6, 12)}, sets=40)
+    log["RAP (%)"] = np.resize(doses, 40).repeat(3)
+    return log.assign(**{STABILITY: log[STABILITY] + 0.1 * log["RAP (%)"]})
+
+
+@pytest.mark.parametrize("virgin", [2, 12], ids=["some", "most"])
+@pytest.mark.parametrize("blank", [None, "-"])
+def test_a_blank_dose_is_none_where_the_results_show_it(virgin, blank):
+    log = with_reclaimed([10, 20, 30, 40] + [0] * virgin).astype({"RAP (%)": object})
+    log.loc[log["RAP (%)"] == 0, "RAP (%)"] = blank
+    model, rows = train(log), {"Pb (%)": 5, "RAP (%)": [None, 20, 40]}
+    assert model.predict(rows) == pytest.approx([12, 14, 16], abs=0.3)
+    assert model.status(rows)[0].endswith("a blank input was taken as 0")
+
+
+def test_a_dose_that_was_not_written_down_is_not_taken_for_none():
+    log = with_reclaimed([10, 20, 30, 40]).astype({"RAP (%)": object})
+    log.loc[::5, "RAP (%)"], log.loc[1, "RAP (%)"] = None, "about 10"
+    model = mixsheet.train(log, "stability", method="mep")
+    assert {item.name: item.fill for item in model.inputs}["RAP (%)"] in (20, 30)
+    assert any("about 10" in note and "left out" in note for note in model.training.notes)
+
+
+def test_one_far_row_does_not_widen_the_range():
+    log = register({"A": (2.6, 12)})
+    log.loc[4, ["Pb (%)", STABILITY]] = 7.4, 5.0
+    assert np.isnan(train(log).predict({"Pb (%)": [5, 6.5]})).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("mark", ["name", "mean row"])
+def test_an_input_that_differs_within_sets_does_not_part_them(mark, tmp_path):
+    log = register({"A": (2.6, 12)}, sets=40).drop(columns=["Mix", "Gsb"])
+    log["Pb (%)"], log["Oven shelf"] = log["Pb (%)"].round(1), np.tile([1, 2, 3, 2, 3, 4], 20)
+    rows = [["Set" if mark == "name" else "Specimen", *log]]
+    for first in range(0, 120, 3):
+        own = log[first : first + 3]
+        rows += [[f"S{first if mark == 'name' else i}", *row] for i, *row in own.itertuples()]
+        rows += [["Mean", None, own[STABILITY].mean(), None]] if mark == "mean row" else []
+    model = mixsheet.train(write_rows(tmp_path / "log.xlsx", rows), "stability", method="mep")
+    assert (np.ptp(model.training.samples.groups.reshape(-1, 3), axis=1) == 0).all()
+
+
+def test_a_misspelt_level_is_named():
+    log = register({"A": (2.6, 12)}).assign(Filler=["lime", "cement"] * 17 + ["lime", "cemnet"])
+    assert any('E37 ("cemnet")' in note for note in mixsheet.train(log, "stability").training.notes)

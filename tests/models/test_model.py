@@ -201,3 +201,15 @@ def test_version_2_opens_with_its_scale_its_guards_and_its_blanks(tmp_path):
     assert model.status(row | {"Va": 5.0})[0] == "invalid: Va is 5, but the other inputs give 4"
     model.save(tmp_path / "again.json")
     assert load_model(tmp_path / "again.json") == model
+
+
+def test_version_2_opens_with_its_job_mixes_its_gaps_and_its_bounds():
+    path = FILES.with_name("version2") / "mep.json"
+    model = load_model(path)
+    rows = {
+        "Mix": ["AC 14", "AC 14", "AC 28", "AC 14", "AC 14"],
+        "Gsb": [2.6, 2.6, 2.6, 2.65, 2.7],
+        "RAP": [0.2, None, 0.2, 0.2, 0.5],
+    }
+    assert model.predict(rows) == pytest.approx([1240, 1100, np.nan, np.nan, np.nan], nan_ok=True)
+    assert model.to_json() == path.read_text("utf-8")

@@ -15,6 +15,8 @@ from mixsheet.learning.metrics import Floats
 
 # As shares of the range: a gap worth probing, and one so wide that its two sides are different materials.
 WIDE, SEPARATING = 0.15, 0.8
+# One row far from all the others may be a slip, so a narrower gap separates it.
+LONELY = 0.4
 # How far, in standard deviations of the target, a model may stray in a gap from its values at both ends.
 STRAY = 0.5
 _ROWS, _STEPS = 30, 9
@@ -29,12 +31,13 @@ def supported_spans(
         predict: The model's values for these rows, with this input set to these values.
         deviation: The standard deviation of the target.
     """
-    values = np.unique(column.round(9))
+    values, counts = np.unique(column.round(9), return_counts=True)
     shares = np.diff(values) / np.ptp(values) if len(values) > 1 else np.zeros(0)
+    is_alone = np.isin(np.cumsum(counts), (1, len(column) - 1))
     cuts = [
         place + 1
         for place in np.flatnonzero(shares > WIDE)
-        if (shares[place] > SEPARATING and len(values) > 2)
+        if (shares[place] > (LONELY if is_alone[place] else SEPARATING) and len(values) > 2)
         or not _stray(column, values[place], values[place + 1], predict) <= STRAY * deviation
     ]
     return [widened_range(values[start:end], MARGINS[0]) for start, end in pairwise([0, *cuts, len(values)])]

@@ -12,6 +12,8 @@ from mixsheet.learning.intervals import FEWEST_GROUPS
 
 # A lab repeats a test a few times. What joins more rows than this is a mix design, not a set of replicates.
 LARGEST_SET = 12
+# Sets are cut up if they fall into this many pieces on average.
+_SPLIT = 1.5
 
 
 def by_recipe(
@@ -39,8 +41,15 @@ def by_recipe(
         if _count(groups) < FEWEST_GROUPS and not _are_sets(groups):
             groups = _same([groups, *finer], rows)
     for batch in batches:
-        if _are_sets(labels := _labels(batch)) and _are_sets(joined := _joined(groups, labels)):
+        if not _are_sets(labels := _labels(batch)):
+            continue
+        if _are_sets(joined := _joined(groups, labels)):
             groups = joined
+        elif np.bincount(labels).max() <= LARGEST_SET / 2 and _count(_same([groups, labels], rows)) > (
+            _SPLIT * _count(labels)
+        ):
+            # An input that differs within the sets has cut them up, and would chain them all together.
+            groups = labels
     return groups
 
 

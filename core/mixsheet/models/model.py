@@ -170,6 +170,7 @@ class Model:
         numeric = [var(item.name) for item in self.inputs if not item.levels]
         cautions = {
             "trained on synthetic data": self.synthetic,
+            "adapted to one material": self.is_adapted,
             "no better than the lab's mean": self.method != "mean" and not self.beats_mean,
         }
         return Predictor(

@@ -285,8 +285,10 @@ class Predictor:
                 for item in self.conditions
                 if item.name in self.told
             ]
-        if guessed := [item.given for item in self.inputs if item.fill is not None and not item.levels]:
-            remarks.append(choose(all_of(*guessed), "", "; a blank input was taken as its typical value"))
+        filled_in = [item for item in self.inputs if item.fill is not None and not item.levels]
+        for is_zero, value in ((True, "0"), (False, "its typical value")):
+            if guessed := [item.given for item in filled_in if (item.fill == 0) == is_zero]:
+                remarks.append(choose(all_of(*guessed), "", f"; a blank input was taken as {value}"))
         return remarks
 
     def status(self, result: Expr | None = None, missing: list[Reason] | None = None) -> Expr:

@@ -18,6 +18,8 @@ MOST_GAPS = 10
 # A number may differ from a tested one by this share, as rounding in another unit makes it.
 SAME_VALUE = 0.005
 _PROBED_ROWS, _HALVINGS = 30, 6
+# A change of so many times the formula's error is a jump.
+_JUMP = 3
 
 
 @dataclass(frozen=True)
@@ -75,20 +77,29 @@ class TrainedInput(Input):
     ) -> "TrainedInput":
         """Close the gaps between a few tested values that differ by more than the share `least_gap`.
 
+        A narrower gap is closed too, if the formula jumps across it.
         Beside each value there is a little room: no more than changes the formula `value` by `error`.
         """
         own = columns[self.name].round(9)
         tested = np.unique(own)
-        places = np.flatnonzero(np.diff(tested) > least_gap * np.abs(tested[:-1]))
+        steps = np.diff(tested)
+
+        def change(end: float, step: float) -> float:
+            rows = np.flatnonzero(own == end)[:_PROBED_ROWS]
+            near = {name: column[rows] for name, column in columns.items()}
+            moved = evaluate(value, near | {self.name: own[rows] + step})
+            return float(np.abs(moved - evaluate(value, near)).mean())
+
+        is_gap = steps > least_gap * np.abs(tested[:-1])
+        for place in np.flatnonzero(~is_gap) if len(steps) <= MOST_GAPS else ():
+            is_gap[place] = change(tested[place], steps[place]) > _JUMP * error
+        places = np.flatnonzero(is_gap)
         if len(places) + len(self.gaps) > MOST_GAPS:
             return self
 
         def edge(end: float, room: float) -> float:
-            rows = np.flatnonzero(own == end)[:_PROBED_ROWS]
-            near = {name: column[rows] for name, column in columns.items()}
-            usual = evaluate(value, near)
             for step in room / 2 ** np.arange(_HALVINGS):
-                if np.abs(evaluate(value, near | {self.name: own[rows] + step}) - usual).mean() <= error:
+                if change(end, step) <= error:
                     break
             return round(float(end + step), 1 - math.floor(math.log10(abs(step))))
 

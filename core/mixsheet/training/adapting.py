@@ -21,7 +21,7 @@ from mixsheet.learning.transfer import Correction, Prior
 from mixsheet.models.identities import identities_among, kept_by
 from mixsheet.models.model import Body, Model, body_value, plausible_values, validation_of
 from mixsheet.models.samples import Samples, Variable, features_of
-from mixsheet.models.trained_input import TrainedInput
+from mixsheet.models.trained_input import SAME_VALUE, TrainedInput
 from mixsheet.training.contest import Contest, cross_validated_parts
 from mixsheet.training.methods import Fit, Rows, formula_size
 
@@ -67,9 +67,7 @@ def adapt(
         samples: The specimens, with the inputs that are not `held`, and the target in the model's unit.
         fixed: What the specimens have in common.
     """
-    inputs = tuple(
-        _widened(item, samples.columns[item.name]) for item in base.inputs if item.name not in held
-    )
+    inputs = tuple(_moved(item, samples.columns[item.name]) for item in base.inputs if item.name not in held)
     bodies = [_with_held(body, base, held) for body in (base.body, base.companion) if body is not None]
     values = (evaluate(body_value(body, inputs), samples.columns) for body in bodies)
     old = np.column_stack([np.broadcast_to(column, len(samples)) for column in values])
@@ -153,16 +151,21 @@ def _ends(base: Model, samples: Samples) -> Floats:
     return np.append(samples.measured, np.quantile(base.plausible, [0.25, 0.75]))
 
 
-def _widened(item: TrainedInput, values: Floats) -> TrainedInput:
+def _moved(item: TrainedInput, values: Floats) -> TrainedInput:
+    """Return the input with the stretches of its range that hold a specimen, widened to take in the others.
+
+    The other stretches are those of the old materials, for which the new level is wrong.
+    """
     if item.levels:
         return item
-    low, high = widened_range(values, MARGINS[0])
-    low, high = (
-        (low if values.min() < item.low else item.low),
-        (high if values.max() > item.high else item.high),
-    )
-    gaps = tuple(gap for gap in item.gaps if not ((values > gap[0]) & (values < gap[1])).any())
-    return replace(item, low=low, high=high, gaps=gaps)
+    is_inside = [(values >= low) & (values <= high) for low, high in item.spans]
+    spans = [span for span, inside in zip(item.spans, is_inside, strict=True) if inside.any()]
+    if not np.any(is_inside, axis=0).all():
+        ends = values if spans else np.outer(values, [1 - SAME_VALUE, 1 + SAME_VALUE])
+        spans.append(widened_range(ends, MARGINS[0]))
+    low, high = float(np.min(spans)), float(np.max(spans))
+    empty = (gap for gap in item.gaps if not ((values > gap[0]) & (values < gap[1])).any())
+    return replace(item, low=low, high=high, gaps=tuple(gap for gap in empty if low < gap[0] < gap[1] < high))
 
 
 def _spread(base: Model, held: Held, samples: Samples) -> Spread | None:

@@ -76,7 +76,7 @@ def formula_line(model: Model) -> Iterator[str]:
 def reading_notes(log: Log, model: Model) -> Iterator[str]:
     """What was assumed of the columns, and the conditions that the rows put on the model."""
     used = {model.target, *(item.name for item in model.inputs)}
-    is_asphalt = bool(model.unit) or any(item.unit for item in model.inputs)
+    is_asphalt = bool(model.unit) or any(item.quantity and item.unit for item in model.inputs)
     for item in log.fields.values():
         if item.column and item.column.heading in used and item.assumed and is_asphalt:
             yield f'Assumed for "{item.column.heading}": {item.assumed}.'

@@ -14,15 +14,14 @@ from mixsheet.learning.intervals import FEWEST_GROUPS
 from mixsheet.learning.metrics import Floats
 from mixsheet.learning.replicates import LARGEST_SET, by_recipe
 from mixsheet.logs.log import Log
-from mixsheet.logs.roles import BATCHES, DATE, PER_SPECIMEN, RESULT, Roles, names_a_study
+from mixsheet.logs.roles import BATCHES, DATE, IDENTIFIER, PER_SPECIMEN, RESULT, Roles, names_a_study
 from mixsheet.logs.soaking import soaked_rows
-from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.marshall.units import convert
 from mixsheet.models.identities import VOLUMETRICS
 from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
 from mixsheet.models.trained_input import TrainedInput
 from mixsheet.tables.column import Column
 from mixsheet.training import row_notes
+from mixsheet.training.blanks import is_usable, with_typical_values, with_zero_for_none
 from mixsheet.training.conditions import (
     MOST_LEVELS,
     can_be_checked,
@@ -32,6 +31,7 @@ from mixsheet.training.conditions import (
     one_value,
     stated_once,
 )
+from mixsheet.training.evidence import explains_more, indicators
 from mixsheet.training.materials import Materials, find_materials
 from mixsheet.training.suspects import neighbouring_sets, suspected_results
 from mixsheet.wording import fold
@@ -39,7 +39,6 @@ from mixsheet.wording import fold
 Mask = NDArray[np.bool_]
 
 _OF_DRY_SPECIMENS = ("stability", "stability_uncorrected", "flow", "marshall_quotient")
-_NEARLY_ALL = 0.98
 _UNVARYING = "the same in every row"
 
 
@@ -107,15 +106,21 @@ def select(
     # The model of a log that is being scored checks no conditions, but it refuses a new level of an input.
     if mix and rows is not None and has_other_mixes(mix, *map(np.flatnonzero, (~measured.given, tested))):
         reasons[mix] = None
-    known = {c: _variable(c, roles) for c, reason in reasons.items() if not reason or c in (inputs or ())}
-    known = {column: _averaged(variable, shared) for column, variable in known.items()}
+    stated = {c: _variable(c, roles) for c, reason in reasons.items() if not reason or c in (inputs or ())}
+    stated = {column: _averaged(variable, shared) for column, variable in stated.items()}
+    known = with_zero_for_none(stated, tested, measured)
+    if mix and rows is None and not inputs and reasons.get(mix) == IDENTIFIER:
+        mixes = _variable(mix, roles)
+        # Two job mixes may differ in something that no column records, such as a polymer.
+        if explains_more(indicators(mixes.numbers), np.zeros(len(tested)), known.values(), measured, tested):
+            reasons[mix], known[mix], stated[mix] = None, mixes, mixes
     reasons |= {c: reasons[c] or _why_useless(variable, tested, measured) for c, variable in known.items()}
     recipe = {column: known[column] for column in known if not reasons[column] or column in (inputs or ())}
     if inputs:
         reasons = {
             c: None if c in inputs else reason or "not among --inputs" for c, reason in reasons.items()
         }
-    filled = _with_gaps_filled({column: known[column] for column in inputs or recipe}, tested, least_complete)
+    filled = with_typical_values({c: known[c] for c in inputs or recipe}, tested, least_complete)
     usable = {column: is_usable(variable) for column, variable in filled.items()}
     grouped = {group: _labels(group) >= 0} if group else {}
     complete = np.logical_and.reduce([tested, *usable.values(), *grouped.values()])
@@ -124,7 +129,7 @@ def select(
     places = np.flatnonzero(complete)
     chosen = {column: filled[column].take(places) for column in usable if not reasons[column]}
     _refuse_namesakes(list(chosen), target)
-    groups, replicates = _replicates(recipe, reasons, roles, places), None
+    groups, replicates = _replicates(recipe, reasons, log, roles, places), None
     if group:
         labels = _labels(group)[places]
         groups, replicates = group_codes(labels), group_codes(np.column_stack([labels, groups]))
@@ -147,7 +152,8 @@ def select(
             *row_notes.merged(shared, target),
             *row_notes.soaked(soaked),
             *lost,
-            *row_notes.filled(chosen, known, places),
+            *row_notes.filled(chosen, stated, places),
+            *row_notes.lone_levels(chosen, places),
         ),
         suspects={} if inputs else _suspects(chosen, samples, target, roles),
         materials=_materials(chosen, samples, log, roles, mix) if rows is None else None,
@@ -171,25 +177,6 @@ def _averaged(variable: Variable, shared: Codes | None) -> Variable:
     counts = np.bincount(shared, variable.given, len(shared))
     offsets = np.bincount(shared, np.where(variable.given, variable.values - first, 0), len(shared))
     return replace(variable, values=first + (offsets / np.where(counts, counts, np.nan))[shared])
-
-
-def _with_gaps_filled(
-    variables: dict[Column, Variable], tested: Mask, least_complete: float
-) -> dict[Column, Variable]:
-    """Return the variables with a typical value, or a level of its own, for the blanks of the emptiest."""
-    filled = dict(variables)
-    for column in sorted(variables, key=lambda column: int(variables[column].given[tested].sum())):
-        variable = variables[column]
-        complete = np.logical_and.reduce([tested, *(item.given for item in filled.values())])
-        if complete.sum() >= least_complete * tested.sum():
-            break
-        least_complete = _NEARLY_ALL
-        if len(given := variable.values[tested & is_usable(variable)]):
-            fill = row_notes.NOT_GIVEN if variable.is_text else float(np.quantile(given, 0.5, method="lower"))
-            values = variable.values.copy()
-            values[~variable.given] = fill
-            filled[column] = replace(variable, values=values, fill=fill)
-    return filled
 
 
 def _suspects(
@@ -242,7 +229,7 @@ def _variable(column: Column, roles: Roles) -> Variable:
         return Variable(column.heading, _one_spelling(column.texts), quantity=read.key if read else None)
     if read and read.quantity.is_numeric:
         return Variable(column.heading, column.numbers, read.unit, read.key)
-    return Variable(column.heading, column.numbers)
+    return Variable(column.heading, column.numbers, "fraction" if column.percent else "")
 
 
 def _one_spelling(texts: Sequence[str]) -> NDArray[Any]:
@@ -252,15 +239,6 @@ def _one_spelling(texts: Sequence[str]) -> NDArray[Any]:
     if len(usual) < len(keys):
         texts = list(map({text: usual[key] for text, key in keys.items()}.__getitem__, texts))
     return np.array(texts, object)
-
-
-def is_usable(variable: Variable) -> Mask:
-    """Given, and no obvious slip. Voids of −0.04 % are a measurement; a gravity of 23.6 is not."""
-    quantity = QUANTITIES.get(variable.quantity or "")
-    if quantity is None or quantity.plausible is None:
-        return variable.given
-    values, (low, high) = convert(variable.values, quantity.kind, variable.unit), quantity.plausible
-    return (values >= (0.9 * low if low > 0 else low - 1)) & (values <= 1.5 * high)
 
 
 def _why_left_out(column: Column, target: Column, group: Column | None, roles: Roles) -> str | None:
@@ -301,14 +279,20 @@ def _labels(column: Column) -> Floats:
 
 
 def _replicates(
-    variables: dict[Column, Variable], reasons: dict[Column, str | None], roles: Roles, places: Codes
+    variables: dict[Column, Variable],
+    reasons: dict[Column, str | None],
+    log: Log,
+    roles: Roles,
+    places: Codes,
 ) -> Codes:
     if not (variables and len(places)):
         return np.arange(len(places))
     numbers = {column: variable.numbers[places] for column, variable in variables.items()}
+    table = log.table
+    blocks = [np.searchsorted(table.mean_rows, table.rows[places])] if len(table.mean_rows) else []
     return by_recipe(
         recipe=[values for column, values in numbers.items() if roles.key(column) not in PER_SPECIMEN],
         measurements=[values for column, values in numbers.items() if roles.key(column) in PER_SPECIMEN],
-        batches=[_labels(c)[places] for c in reasons if roles.key(c) in BATCHES],
+        batches=[*blocks, *(_labels(c)[places] for c in reasons if roles.key(c) in BATCHES)],
         days=(_labels(column)[places] for column in reasons if reasons[column] == DATE),
     )

@@ -9,6 +9,7 @@ from mixsheet.logs.measurements import Measurements
 from mixsheet.models.predictor import Input, Predictor
 from mixsheet.tables.column import Column
 from mixsheet.tables.typed_numbers import parse_number
+from mixsheet.training.blanks import unread_numbers
 from mixsheet.wording import name_key
 
 # Where a log holds an input: in a column, as one value for all rows, or nowhere.
@@ -35,6 +36,9 @@ def find_input(item: Input, log: Log, found: Measurements) -> Expr | None:
         return workings.constant(item.name, str(source) if item.levels else _number(item.name, source))
     if item.levels:
         return workings.texts(source)
+    if item.fill is not None and (unread := unread_numbers(source)):
+        where, text = source.where(unread[0]), source.texts[unread[0]]
+        raise InputError(f'{where} holds "{text}". Give a plain number, or leave it blank.')
     cells = workings.numbers(source)
     return 100 * cells if source.percent and _is_in_percent(item, source) else cells
 
@@ -57,10 +61,10 @@ def source_of(item: Input, log: Log) -> Source:
 def _is_in_percent(item: Input, fractions: Column) -> bool:
     """Return whether the model knows a cell that shows 20% as 20, and not as the 0.2 that it stores.
 
-    A model file does not say, so this takes the reading that comes nearer to the size of the input's range.
+    Unless the input is marked as a fraction, this takes the reading that is nearer to the size of its range.
     """
     largest = np.fmax.reduce(np.abs(fractions.numbers))
-    return bool(10 * largest < max(abs(item.low), abs(item.high)))
+    return item.unit != "fraction" and bool(10 * largest < max(abs(item.low), abs(item.high)))
 
 
 def _number(name: str, typed: float | str) -> float:

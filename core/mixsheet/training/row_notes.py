@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from mixsheet.learning.folds import Codes, count_groups
 from mixsheet.models.samples import Variable
 from mixsheet.tables.column import Column
+from mixsheet.training.blanks import NOT_GIVEN
 from mixsheet.wording import listed
 
-NOT_GIVEN = "not given"
 _NAMED_RUNS, _NAMED_IN_POOL = 30, 8
 
 
@@ -27,17 +27,30 @@ def soaked(rows: NDArray[np.bool_]) -> Iterator[str]:
         yield f"Soaked specimens were left out: {rows.sum():,}."
 
 
-def filled(chosen: dict[Column, Variable], known: dict[Column, Variable], places: Codes) -> Iterator[str]:
-    counts = [
-        f"{column.heading} ({(~known[column].given[places]).sum():,})"
-        for column, variable in chosen.items()
-        if variable.fill is not None
-    ]
-    if counts:
+def filled(chosen: dict[Column, Variable], stated: dict[Column, Variable], places: Codes) -> Iterator[str]:
+    def counts(fills_zero: bool) -> str:
+        columns = [c for c, v in chosen.items() if v.fill is not None and (v.fill == 0) == fills_zero]
+        return listed([f"{c.heading} ({(~stated[c].given[places]).sum():,})" for c in columns], ", ", 30)
+
+    if zeros := counts(True):
+        yield f"A blank is read as 0 in these inputs: {zeros}."
+    if others := counts(False):
         yield (
-            f"These inputs have many blanks: {listed(counts, ', ', 30)}. A blank number is read as the "
-            f'median of its column, and a blank text as "{NOT_GIVEN}".'
+            f"These inputs have many blanks: {others}. A blank number is read as the median of its column, "
+            f'and a blank text as "{NOT_GIVEN}".'
         )
+
+
+def lone_levels(chosen: dict[Column, Variable], places: Codes) -> Iterator[str]:
+    """Name each text that only one row has, since a slip of spelling makes a level of its own."""
+    cells = [
+        _cells(column, int(places[i]), int(places[i]))
+        for column, variable in chosen.items()
+        if variable.is_text
+        for i in np.flatnonzero(np.bincount(variable.coded[1])[variable.coded[1]] == 1)
+    ]
+    if cells:
+        yield f"No other row has the same text as {listed(cells, ', ', _NAMED_IN_POOL)}. Check the spelling."
 
 
 def grouping(groups: Codes, group: Column | None) -> str:

@@ -17,8 +17,9 @@ from mixsheet.marshall.units import convert
 from mixsheet.models.model import Model
 from mixsheet.models.samples import Samples, Variable
 from mixsheet.training.adapting import FEWEST_SPECIMENS, Held, held_inputs
+from mixsheet.training.blanks import is_usable
 from mixsheet.training.conditions import one_value
-from mixsheet.training.inputs import Selection, is_usable, select
+from mixsheet.training.inputs import Selection, select
 from mixsheet.training.model_inputs import bind
 from mixsheet.training.target import Target
 from mixsheet.wording import counted, name_key
