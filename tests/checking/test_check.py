@@ -5,6 +5,7 @@ import hashlib
 import json
 import random
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -21,7 +22,9 @@ from mixsheet.jobs.train import train
 from mixsheet.marshall.specifications import presets
 from mixsheet.sheets.layout import Book, Formula, Sheet
 from mixsheet.sheets.render import render
+from mixsheet.templates.design import build_design
 from mixsheet.templates.design.example import example_book as design_example
+from mixsheet.templates.design.example import example_values
 from mixsheet.templates.qc import qc_book
 from mixsheet.templates.qc.example import START, TARGETS, WEARING, fortnight, synthetic
 from mixsheet.xlsx.package import Package
@@ -443,6 +446,23 @@ def test_the_design_workbook_is_checked_too(libreoffice, tmp_path):
     edits = as_edits({("Report", *formula): "pass", measured: 5.123})
     libreoffice.recalculate(sent, saved, edits)
     assert [f"{sheet}!{cell}" for _, sheet, cell in found(saved, sent)] == list(edits)
+
+
+def test_a_design_that_passes_by_a_filled_blank_is_found(tmp_path):
+    # The example's fourth specimen at 4.5 % is weak. Here it is at first counted.
+    first = example_values() | {"set_3_left_out": []}
+    second = example_values() | {"set_1_own_ratio": [1.04]}
+    sent, back = tmp_path / "sent.xlsx", tmp_path / "back.xlsx"
+    for path, values in ((sent, first), (back, second)):
+        path.write_bytes(render(build_design(presets()["thai-binder-19"], (), values).book))
+    report = check(back, sent)
+    assert [(finding.about, finding.now) for finding in report.findings] == [
+        ("Own ratio", "1.04"),
+        ("Leave out", '"damaged"'),
+    ]
+    [(_, was, now)] = report.changes
+    assert was.startswith("not checked") and now.startswith("pass")
+    assert check(back, shutil.copy(back, tmp_path / "same.xlsx")).findings == []
 
 
 def first_format_workbook(path, version=1, formula="B1*2"):

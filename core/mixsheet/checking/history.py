@@ -10,7 +10,7 @@ from mixsheet.checking.saved import SavedSheet, same
 from mixsheet.templates.labels import label
 from mixsheet.templates.seal import Tests
 from mixsheet.wording import listed
-from mixsheet.xlsx.addresses import Box, address
+from mixsheet.xlsx.addresses import MAX_COLUMNS, Box, address
 
 Row = dict[int, float | str]  # By column.
 Key = Callable[[int, Row], Hashable]
@@ -21,13 +21,20 @@ _CANDIDATES = 50
 
 
 def changed_entries(
-    original: OriginalSheet, logs: Sequence[Tests], earlier: SavedSheet, saved: SavedSheet
+    original: OriginalSheet, tables: Sequence[Tests], earlier: SavedSheet, saved: SavedSheet
 ) -> Iterator[Finding]:
+    logs = [tests for tests in tables if not tests.rows_per_set]
     for place, was in earlier.values.items():
         if original.roles.get(place) == "measurement" and not any(log.box.holds(*place) for log in logs):
             yield from _difference(saved.name, place, was, saved.values.get(place))
-    for log in logs:
-        yield from changed_rows(log, earlier, saved)
+    for tests in tables:
+        if not tests.rows_per_set:
+            yield from changed_rows(tests, earlier, saved)
+            continue
+        old = _rows(tests.box._replace(right=MAX_COLUMNS), earlier)
+        for number, row in _rows(tests.box._replace(right=MAX_COLUMNS), saved).items():
+            typed = {column: value for column, value in row.items() if (number, column) in original.roles}
+            yield from _newly_decided(tests, saved.name, number, old.get(number, {}), typed)
 
 
 def _difference(sheet: str, place: tuple[int, int], was: Stored, now: Stored) -> Iterator[Finding]:

@@ -82,7 +82,9 @@ class Namer:
         columns = [
             box for box in boxes or (box for box, _ in original.runs) if box.holds(*place) and box.height > 1
         ]
-        if columns and (heading := self._text(sheet, (columns[0].top - 1, place[1]))):
+        # Sets in blocks share the headings above the first.
+        tables = [t.box for t in self._record.tests if t.sheet == sheet and t.box.top <= place[0]]
+        if columns and (heading := self._text(sheet, ((tables or columns)[0].top - 1, place[1]))):
             return heading
         return self._text(sheet, (place[0], 0)) if boxes and place[1] else ""
 

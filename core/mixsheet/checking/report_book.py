@@ -17,7 +17,7 @@ def report_book(report: CheckReport, name: str, earlier: str | None) -> Book:
     flow.note(f"Compared with {earlier}." if earlier else NOT_COMPARED)
     if report.changes:
         flow.section("Verdicts that changed")
-        rows = [[change.lot, "verdict or pay", "Lots", change.was, change.now] for change in report.changes]
+        rows = [[change.lot, "verdict or pay", None, change.was, change.now] for change in report.changes]
         flow.table(_HEADINGS, rows, [_CELL] * 5)
     if report.findings:
         flow.section("Findings")

@@ -1,4 +1,4 @@
-"""The lots of a QC workbook whose verdict or pay is not what it was in an earlier copy."""
+"""The lots, or the design, whose verdict or pay is not what it was in an earlier copy."""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -8,9 +8,11 @@ from mixsheet.checking.record import Record, Returned
 from mixsheet.checking.saved import SavedSheet, same_shown
 from mixsheet.marshall.verdict import FAIL, PASS
 from mixsheet.templates.labels import label, words
+from mixsheet.templates.marks import RESULT_MARK
 from mixsheet.xlsx.addresses import address
 from mixsheet.xlsx.calculate import Calculation
 
+_DESIGN_VERDICT = f"{RESULT_MARK}verdict"
 _COLUMNS = ("verdict", "lot", "mix", "pay", "laid", "decision")
 
 
@@ -28,13 +30,16 @@ def compare_verdicts(
     record: Record, book: Returned, calculation: Calculation | None, earlier: Returned, report: CheckReport
 ) -> None:
     """Put the changes first in the report. Those of a failed or decided lot are findings, however honest."""
-    if not (target := record.target("qc_lot_verdict")):
+    if target := record.target("qc_lot_verdict"):
+        sheet, read = target[0], _lots
+    elif record.target(_DESIGN_VERDICT) and calculation:
+        sheet, read = "Report", _design
+    else:
         return
-    sheet = target[0]
-    old = _lots(record, earlier, None)
+    old = read(record, earlier, None)
     if old is None:
-        old = _lots(record, earlier, Calculation(earlier.package)) or {}
-    new, findings = _lots(record, book, calculation) or {}, []
+        old = read(record, earlier, Calculation(earlier.package)) or {}
+    new, findings = read(record, book, calculation) or {}, []
     for key, lot in old.items():
         current = new.get(key, _Lot("", "", "no such lot"))
         was, now = lot.verdict, current.verdict
@@ -48,6 +53,13 @@ def compare_verdicts(
         elif lot.is_decided:
             findings.append(Finding("changed after the decision", sheet, current.cell, was, now, lot.name))
     report.findings[:0] = findings
+
+
+def _design(record: Record, book: Returned, calculation: Calculation | None) -> dict[Hashable, _Lot] | None:
+    """Return a design as one lot. Saved values are not used, as they may be stale."""
+    if not (calculation and (target := record.target(_DESIGN_VERDICT))):
+        return None
+    return {"": _Lot("", "the design", str(calculation.value(target[0], *target[1][:2])))}
 
 
 def _lots(record: Record, book: Returned, calculation: Calculation | None) -> dict[Hashable, _Lot] | None:

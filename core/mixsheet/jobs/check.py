@@ -147,7 +147,7 @@ def _check_results(
         logs = [tests for tests in tables if not tests.rows_per_set]
         # A log's rows are known by what they hold, wherever they have moved.
         if (before := earlier.get(name)) and (logs or name not in moved):
-            report.findings += history.changed_entries(original, logs, before, saved)
+            report.findings += history.changed_entries(original, tables, before, saved)
             for log in logs:
                 report.notes += history.added_readings(log, before, saved)
         for tests in logs if name in moved else tables:

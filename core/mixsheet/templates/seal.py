@@ -40,7 +40,7 @@ class Tests:
         rows_per_set: For sets in fixed blocks. Otherwise the rows are a log, which may be sorted.
         set_columns: In a log, the columns whose labels name a set.
         row_columns: In a log, further labels that name a row of the set.
-        guarded_columns: In a log, columns in which even filling a blank decides what counts or is paid.
+        guarded_columns: Columns in which even filling a blank decides what counts or is paid.
     """
 
     __test__ = False

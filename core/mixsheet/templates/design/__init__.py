@@ -25,11 +25,11 @@ from mixsheet.templates.design.specimen_set import set_cells
 from mixsheet.templates.design.specimens import Specimens, add_specimens
 from mixsheet.templates.design.verdict import Conclusion, add_verdict
 from mixsheet.templates.limits import SpecificationCells, SpecificationSheet
+from mixsheet.templates.marks import RESULT_MARK
 from mixsheet.templates.predictor import model_names
 from mixsheet.wording import counted
 
 FORMAT_VERSION = 2
-RESULT_MARK = "mixsheet_result_"
 
 _NAMED_PROPERTIES = ("Pb", "NMAS", "Gb", "Gsb", "Gse", "Gmb", "Gmm", "Va", "VMA", "VFA", "stability", "flow")
 _PURPOSE = (

@@ -95,7 +95,9 @@ def add_specimens(template: Template, setup: Setup, mix: Mix) -> Specimens:
 def _tests(sheet: Sheet) -> Tests:
     box = Box(FIRST_ROW, COLUMNS["id"], first_row(SETS - 1) + SPECIMENS, COLUMNS["flow"])
     parts = (("mass_air", "mass_ssd", "mass_water"), ("load", "flow"))
-    return Tests(sheet.name, box, [[COLUMNS[key] for key in part] for part in parts], SPECIMENS + 1)
+    columns = [[COLUMNS[key] for key in part] for part in parts]
+    guarded = [COLUMNS["own_ratio"], COLUMNS["left_out"]]
+    return Tests(sheet.name, box, columns, SPECIMENS + 1, guarded_columns=guarded)
 
 
 def _write_headings(sheet: Sheet, setup: Setup, mix: Mix, fault: str, retained: str) -> None:

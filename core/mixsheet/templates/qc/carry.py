@@ -12,6 +12,7 @@ from mixsheet.marshall.specifications import Specification
 from mixsheet.marshall.verdict import PASS
 from mixsheet.models.predictor import Predictor
 from mixsheet.templates.labels import label
+from mixsheet.templates.marks import RESULT_MARK
 from mixsheet.templates.qc.catalogue import title_of
 from mixsheet.templates.qc.entries import KIND, Entries, Row, noted
 from mixsheet.templates.qc.lots import DECISIONS
@@ -22,8 +23,6 @@ from mixsheet.templates.qc.results import RESULTS, SIEVES, WAIVED
 from mixsheet.templates.qc.saved_limits import own_specifications
 from mixsheet.templates.qc.typed import SavedTemplate
 from mixsheet.templates.qc.version1 import own_limits
-
-_RESULT_MARK = "mixsheet_result_"
 
 
 def carried_on(path: Path, predictors: Sequence[Predictor]) -> Entries:
@@ -103,7 +102,7 @@ def _from_design(book: SavedTemplate) -> Entries:
     """Return a job mix with the design's optimum, blend, specification and band."""
 
     def result(key: str) -> list[Any]:
-        return book.marked(_RESULT_MARK + key)
+        return book.marked(RESULT_MARK + key)
 
     if book.version == 1:
         raise InputError(
@@ -142,7 +141,7 @@ def _from_design(book: SavedTemplate) -> Entries:
 
 def _own_grading(book: SavedTemplate) -> list[Row]:
     """Return the limits on sieves that were typed in a design, and its tolerances if any was typed."""
-    sieves, band = book.marked(f"{_RESULT_MARK}sieves"), book.values("own_band")
+    sieves, band = book.marked(f"{RESULT_MARK}sieves"), book.values("own_band")
     rows = [
         {"result": s, "low": low, "high": high}
         for s, low, high in zip(sieves, band[::2], band[1::2], strict=True)
@@ -150,8 +149,8 @@ def _own_grading(book: SavedTemplate) -> list[Row]:
     if any(book.values("own_tolerances")):
         results = [RESULTS["Pb"].word, *sieves]
         allowed = [
-            *book.marked(f"{_RESULT_MARK}Pb_tolerance"),
-            *book.marked(f"{_RESULT_MARK}sieve_tolerances"),
+            *book.marked(f"{RESULT_MARK}Pb_tolerance"),
+            *book.marked(f"{RESULT_MARK}sieve_tolerances"),
         ]
         rows += [{"result": result, "tolerance": own} for result, own in zip(results, allowed, strict=True)]
     return rows
