@@ -96,3 +96,8 @@ def convert(value: Value, kind: str, source: str, target: str | None = None) -> 
 def shown_unit(unit: str) -> str:
     """A specific gravity is shown without a unit."""
     return "" if unit == "g/cm³" else unit
+
+
+def unit_after_number(unit: str) -> str:
+    """Return a unit as it is written after a figure, as in "14 × 0.25 mm"."""
+    return f"× {unit}" if unit[:1].isdigit() else shown_unit(unit)

@@ -34,6 +34,7 @@ from mixsheet.expressions.tree import (
     var,
 )
 from mixsheet.expressions.words import shown_beside
+from mixsheet.marshall.units import unit_after_number
 from mixsheet.wording import figure, listed
 
 IN_RANGE = "in range"
@@ -54,7 +55,7 @@ def amount(value: float, unit: str) -> str:
     >>> amount(1.234, "kN"), amount(2.5, "0.25 mm")
     ('1.23 kN', '2.50 × 0.25 mm')
     """
-    return figure(value, f"× {unit}" if unit[:1].isdigit() else unit)
+    return figure(value, unit_after_number(unit))
 
 
 def size_name(is_six_inch: Expr) -> Expr:

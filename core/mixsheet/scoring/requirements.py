@@ -18,7 +18,7 @@ from mixsheet.logs.measurements import Measurements
 from mixsheet.logs.workings import headed
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import Limit, Specification
-from mixsheet.marshall.units import convert, shown_unit
+from mixsheet.marshall.units import convert, shown_unit, unit_after_number
 from mixsheet.marshall.verdict import NOT_CHECKED, Check
 from mixsheet.scoring.set_means import SetMeans
 
@@ -113,7 +113,7 @@ def _check(
         bounds[1],
         decimals=kind.decimals,
         shown_decimals=quantity.decimals_in(item.unit),
-        unit=f"× {item.unit}" if item.unit[:1].isdigit() else shown_unit(item.unit).removeprefix("%"),
+        unit=unit_after_number(item.unit).removeprefix("%"),
         scale=convert(1.0, quantity.kind, unit, item.unit),
     )
     if kind.applies_to == "set" and item.cell.value not in found.workings.constants:

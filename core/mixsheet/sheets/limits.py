@@ -2,7 +2,7 @@
 
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import Limit, Specification
-from mixsheet.marshall.units import shown_unit
+from mixsheet.marshall.units import unit_after_number
 from mixsheet.marshall.verdict import NOT_CHECKED, excluded_end
 from mixsheet.sheets import theme
 from mixsheet.sheets.layout import Book, Box, Sheet, Validation, Value
@@ -55,7 +55,7 @@ def limits_line(specification: Specification) -> str:
     """Return the limits in one sentence."""
     parts = []
     for limit in specification.limits:
-        unit = f"× {limit.unit}" if limit.unit[:1].isdigit() else shown_unit(limit.unit)
+        unit = unit_after_number(limit.unit)
         each = " in each specimen" if limit.applies_to == "specimen" else ""
         parts.append(f"{QUANTITIES[limit.quantity].name} {_span(limit)} {unit}".strip() + each)
     if specification.lacks:

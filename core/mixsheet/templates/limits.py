@@ -9,7 +9,7 @@ from mixsheet.expressions.excel import to_bare_excel
 from mixsheet.expressions.tree import any_of, const, var
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import DESIGN_VOIDS, Limit, Specification, presets
-from mixsheet.marshall.units import UNITS
+from mixsheet.marshall.units import UNITS, unit_after_number
 from mixsheet.marshall.verdict import (
     FAIL,
     MARSHALL_RESULTS,
@@ -227,7 +227,7 @@ def _printed(limit: Limit) -> str:
             typed = excluded_end(end)
             is_excluded = typed is not None and side * (end - typed) > 0
             ends.append(f"{excluded} {typed:g}" if is_excluded else f"{included} {end:g}")
-    return f"As given: {', '.join(ends)} {limit.unit}".strip()
+    return f"As given: {', '.join(ends)} {unit_after_number(limit.unit)}".strip()
 
 
 class _Table:
