@@ -242,3 +242,24 @@ def test_an_input_that_differs_within_sets_does_not_part_them(mark, tmp_path):
 def test_a_misspelt_level_is_named():
     log = register({"A": (2.6, 12)}).assign(Filler=["lime", "cement"] * 17 + ["lime", "cemnet"])
     assert any('E37 ("cemnet")' in note for note in mixsheet.train(log, "stability").training.notes)
+
+
+def test_zeros_for_untested_combinations_are_asked_about():
+    log = dosed(np.arange(31))
+    log.loc[20:, "Force"] = 0
+    with pytest.raises(InputError, match=r"looks mistyped in rows 22–41: 0 where [\d.]+ is usual\."):
+        train(log, "Force")
+
+
+@pytest.mark.parametrize("is_trained_on_cells", [True, False])
+def test_a_percentage_is_the_same_as_a_number_and_as_a_percent_cell(is_trained_on_cells):
+    def typed(log, as_cells):
+        return log.assign(**{"RAP (%)": log["RAP (%)"].astype(str) + "%"}) if as_cells else log
+
+    log = with_reclaimed([0, 10, 20, 30, 40])
+    model = train(typed(log, is_trained_on_cells))
+    new = typed(log.assign(**{STABILITY: log[STABILITY] + 2}), not is_trained_on_cells)
+    adapted = mixsheet.train(new[:15], adapt=model)
+    for rows in (typed(log, True), log):
+        predicted = mixsheet.score(rows, model=adapted)["Predicted stability (kN)"]
+        assert predicted.to_numpy(float) == pytest.approx(new[STABILITY].to_numpy(), abs=1)

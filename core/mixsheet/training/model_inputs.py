@@ -39,8 +39,7 @@ def find_input(item: Input, log: Log, found: Measurements) -> Expr | None:
     if item.fill is not None and (unread := unread_numbers(source)):
         where, text = source.where(unread[0]), source.texts[unread[0]]
         raise InputError(f'{where} holds "{text}". Give a plain number, or leave it blank.')
-    cells = workings.numbers(source)
-    return 100 * cells if source.percent and _is_in_percent(item, source) else cells
+    return _as_trained(item, source, workings.numbers(source))
 
 
 def source_of(item: Input, log: Log) -> Source:
@@ -58,13 +57,15 @@ def source_of(item: Input, log: Log) -> Source:
     return log.table.column(heading) if heading else log.table.find(item.name)
 
 
-def _is_in_percent(item: Input, fractions: Column) -> bool:
-    """Return whether the model knows a cell that shows 20% as 20, and not as the 0.2 that it stores.
+def _as_trained(item: Input, column: Column, cells: Expr) -> Expr:
+    """Return percentages as the model knows them: as 20, or as the 0.2 that a cell showing 20% stores.
 
-    Unless the input is marked as a fraction, this takes the reading that is nearer to the size of its range.
+    Where only one of the two is marked as a fraction, the reading nearer to the size of the range is taken.
     """
-    largest = np.fmax.reduce(np.abs(fractions.numbers))
-    return item.unit != "fraction" and bool(10 * largest < max(abs(item.low), abs(item.high)))
+    largest, known = np.fmax.reduce(np.abs(column.numbers)), max(abs(item.low), abs(item.high))
+    if item.unit == "fraction":
+        return cells / 100 if not column.percent and largest > 10 * known else cells
+    return 100 * cells if column.percent and 10 * largest < known else cells
 
 
 def _number(name: str, typed: float | str) -> float:

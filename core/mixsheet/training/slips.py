@@ -16,6 +16,8 @@ from mixsheet.wording import figure, listed, rows_named
 _FACTOR, _DEVIATIONS = 4, 8
 # More such rows than this share are another kind of mix.
 _RARE = 0.05
+# As a share of the median.
+_FAR_FROM_ZERO = 0.2
 
 
 def slip_questions(data: Data, samples: Samples) -> Iterator[Question]:
@@ -30,7 +32,8 @@ def slip_questions(data: Data, samples: Samples) -> Iterator[Question]:
         }
         if not found:
             continue
-        values = [f"{samples.measured[i]:g} where {figure(usual[i])} is usual" for i in found.values()]
+        each = (f"{samples.measured[i]:g} where {figure(usual[i])} is usual" for i in found.values())
+        values = list(dict.fromkeys(each))
         them = "it" if len(found) == 1 else "them"
         text = (
             f'"{samples.target.name}" looks mistyped in {rows_named([row + 1 for row in found])}: '
@@ -54,7 +57,7 @@ def usual_where_slipped(measured: Floats, sets: Codes) -> Floats:
         sizes = np.bincount(codes)
         medians = measured[np.lexsort((measured, codes))][np.cumsum(sizes) - sizes // 2 - 1][codes]
         are_judged = (sizes[codes] >= 3) & (medians > 0)
-        # A zero typed for "not tested" counts as a tenth of the usual result.
+        # A result that is not positive counts as a tenth of the usual result.
         ratios = np.divide(measured, medians, out=np.full(len(codes), 0.1), where=are_judged & (measured > 0))
         apart = np.abs(np.log(ratios))
         if not len(others := apart[are_judged & (apart > 0)]):
@@ -62,4 +65,7 @@ def usual_where_slipped(measured: Floats, sets: Codes) -> Floats:
         is_far = are_judged & (apart > max(np.log(_FACTOR), _DEVIATIONS * 1.48 * np.median(others)))
         if is_far.sum() <= rare:
             usual[is_far] = medians[is_far]
+    # However many there are, zeros far below every other result were typed for "not tested".
+    if len(others := measured[measured != 0]) and others.min() > _FAR_FROM_ZERO * np.median(others) > 0:
+        usual[(measured == 0) & np.isnan(usual)] = np.median(others)
     return usual
