@@ -462,3 +462,9 @@ def test_a_second_log_that_is_not_read_is_named_beside_the_count(score):
     rows = [[*own, None, *other] for own, other in zip(sets(GOOD, GOOD), sets(WEAK) + [[]] * 3, strict=True)]
     summary = score(rows, [*HEADINGS, None, *HEADINGS]).attrs["summary"]
     assert "2 sets: 2 pass.\n  Not read, so not counted here: columns F–I." in summary
+
+
+def test_names_show_that_labels_written_once_stand_in_the_middle_of_their_sets(score):
+    rows = sets((11, 11.2), (9.1, 9.2), (7.3, 8.2, 8.3), (11, 11.1), (12, 12.1))
+    rows = [[row[0] if n in (0, 2, 5, 7, 9) else None, *row[1:]] for n, row in enumerate(rows)]
+    assert "p" not in letters(score(rows))[4:7]

@@ -59,6 +59,8 @@ def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
         yield from _mislabelled(log, sets)
     if not column_of(log, "set") and (sets.sizes == 1).sum() > 1:
         yield from _unnamed(log, sets)
+    if (sets.sizes != sets.usual_size).any():
+        yield from _against_names(log, sets)
     yield from _around_labels(log, sets)
     yield from _separate_samples(log, sets)
 
@@ -168,6 +170,23 @@ def _mislabelled(log: Log, sets: Sets) -> Iterator[Grouping]:
         groups = joint(key, sets.soaked)
         rows = (sizes(groups) == size) & (count(groups, is_short) > 0) & (is_slip | (key is not in_order))
         if rows.any():
+            yield _together(sets, groups, rows, question)
+
+
+def _against_names(log: Log, sets: Sets) -> Iterator[Grouping]:
+    """The specimens' names, such as 6A to 6C or 1 to 3, may begin a set on another row than the labels do."""
+    if not (names := column_of(log, "specimen_id")):
+        return
+    question = Question(
+        names.place,
+        "the specimens' names and the other labels give different sets. Write the labels on each row.",
+        (Answer("--column", "specimen_id=none", "the names do not show the sets"),),
+    )
+    for key in (stems(names), restarts(names, np.zeros_like(sets.codes))):
+        groups = runs(key, sets.soaked)
+        shared = sizes(joint(groups, sets.codes))
+        is_crossed = (shared < sets.sizes) & (shared < sizes(groups)) & (sets.sizes != sets.usual_size)
+        if (rows := (count(groups, is_crossed) > 0) & (sizes(groups) <= LARGEST_SET)).any():
             yield _together(sets, groups, rows, question)
 
 
