@@ -112,7 +112,7 @@ def test_bias_and_coverage_decide_the_verdict(tmp_path):
     log = production(60)
     log[STABILITY] -= 8 * (log.Pb - 4.7)
     model, new = saved_by_score(log, tmp_path), log.assign(**{STABILITY: log[STABILITY] + 0.001})
-    assert "beats the lab's mean" in summary_of(mixsheet.score(new, model=model))
+    assert "is better than the lab's mean" in summary_of(mixsheet.score(new, model=model))
     summary = summary_of(mixsheet.score(new.assign(**{STABILITY: log[STABILITY] + 2.4}), model=model))
     assert "predicts too low and has too many results outside its interval" in summary
     assert "bias -2.40 kN; 0 % inside the 90 % interval). Do not rely on it" in summary

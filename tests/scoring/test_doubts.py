@@ -468,3 +468,7 @@ def test_names_show_that_labels_written_once_stand_in_the_middle_of_their_sets(s
     rows = sets((11, 11.2), (9.1, 9.2), (7.3, 8.2, 8.3), (11, 11.1), (12, 12.1))
     rows = [[row[0] if n in (0, 2, 5, 7, 9) else None, *row[1:]] for n, row in enumerate(rows)]
     assert "p" not in letters(score(rows))[4:7]
+
+
+def test_a_pass_on_a_short_set_is_noted(score):
+    assert "fewer than the usual 3 specimens: rows 5–6." in score(sets(GOOD, GOOD[:2], GOOD)).attrs["summary"]

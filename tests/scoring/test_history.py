@@ -227,3 +227,12 @@ def test_the_specimens_of_a_set_are_held_out_together():
     log = dated().assign(Position=[1, 2, 3] * 30)
     recipes = len(log.groupby(["Pb", "Gmm"]))
     assert f"are from {recipes} different mixes" in mixsheet.score(log).attrs["summary"]
+
+
+def test_a_row_is_not_left_out_of_every_log_by_accident(tmp_path):
+    for seed in (0, 1):
+        dated(2, seed).to_csv(tmp_path / f"{seed}.csv", index=False)
+    with pytest.raises(mixsheet.InputError, match="name of the sheet or the file"):
+        mixsheet.score(tmp_path, rows={"3": "skip"})
+    assert len(mixsheet.score(tmp_path, rows={"1.csv:3": "skip"})) == 11
+    assert len(mixsheet.score(tmp_path, rows={"every-log:3": "skip"})) == 10

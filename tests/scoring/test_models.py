@@ -45,9 +45,7 @@ def test_noise_is_not_presented_as_a_prediction():
     log = production()
     log["Stability (kN)"] = np.tile([11.0, 12.0, 13.0], 30)
     frame = mixsheet.score(log.drop(columns="Gmb"))
-    assert "beats the lab's mean (RMSE" not in frame.attrs["summary"].split("Flow:")[0].replace(
-        "no model beats", ""
-    )
+    assert "Stability: no model is better than the lab's mean" in frame.attrs["summary"]
     assert frame[STABILITY].tolist() == pytest.approx([12.0] * 90)
 
 

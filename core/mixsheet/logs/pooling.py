@@ -18,6 +18,7 @@ from mixsheet.marshall.headings import Heading
 from mixsheet.marshall.quantities import HEIGHT_READINGS, QUANTITIES, SET_LABELS
 from mixsheet.marshall.units import convert
 from mixsheet.tables.choices import Choices
+from mixsheet.tables.chosen_rows import require_places
 from mixsheet.tables.column import Column
 from mixsheet.tables.grid import ColumnCells, Grid, column_cells
 from mixsheet.tables.table import Table
@@ -60,6 +61,7 @@ def pool_tables(tables: Sequence[Table], choices: Choices, wanted: Collection[st
     A column in `wanted`, by heading or quantity, is kept even if only some tables have it. Stability and flow
     keep their unit if all the tables agree on it; everything else is in standard units.
     """
+    require_places(choices, len(tables))
     logs = [recognise(table, choices, needed=_RESULTS, other_keys=wanted) for table in tables]
     found = [measure(log, Workings(log.table, False), set(log.fields), {}) for log in logs]
     used = {key: {own.known[key].unit for own in found if own.has(key)} for key in _RESULTS}

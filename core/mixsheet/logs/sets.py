@@ -191,12 +191,12 @@ def _as_laid_out(
     together = is_stated | bool(size) | (has_replicates & (sizes(codes) <= LARGEST_SET))
     same = ", ".join(key for key in (*SAMPLE, *RECIPE) if column_of(log, key))
     ways = {
-        "the rows above each row of means": has_mean,
+        "the rows above a row of averages": has_mean,
         "a row with labels, and the rows under it that have none": is_carried & is_stated,
         "neighbouring rows" + (f" with the same {same}" if same else ""): together & ~has_mean & ~is_carried,
     }
     how = "; or else ".join(way for way, rows in ways.items() if rows.any())
-    alone = "one row each. If several rows make a set, add --column set=HEADING or --set set_size=3"
+    alone = "one row. If several rows make a set, add --column set=HEADING or --set set_size=3"
     return split(codes, np.arange(len(table)), ~together), is_stated, how or alone
 
 

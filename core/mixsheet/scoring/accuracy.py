@@ -130,7 +130,7 @@ class Accuracy:
                 f"{name}: the {self.model} {' and '.join(faults)} ({figures}). Do not rely on it: "
                 f"adapt it to these results (mixsheet train --adapt).{left_out}"
             )
-        return f"{name}: the {self.model} beats the lab's mean ({figures}).{left_out}"
+        return f"{name}: the {self.model} is better than the lab's mean ({figures}).{left_out}"
 
     def _faults(self) -> list[str]:
         """What is wrong beyond chance, by two standard errors."""

@@ -18,9 +18,9 @@ from mixsheet.scoring.describe_sets import (
     changes_section,
     counts_section,
     questions_section,
-    trends_section,
     verdicts_section,
 )
+from mixsheet.scoring.describe_trends import trends_section
 from mixsheet.scoring.results import Places, Results
 from mixsheet.scoring.scored import Scored
 from mixsheet.scoring.trends import Trends
@@ -28,7 +28,7 @@ from mixsheet.sheets.layout import Value
 from mixsheet.sheets.limits import limits_line, limits_section
 from mixsheet.sheets.summary import Section, Summary
 from mixsheet.tables.added import STATUS_HEADING
-from mixsheet.wording import capitalised, listed
+from mixsheet.wording import capitalised, counted, listed
 
 _COUNTED = {
     STATUS_HEADING: (IN_RANGE, "outside range", "missing", "invalid"),
@@ -139,8 +139,8 @@ def _commonest_reasons(statuses: Counter[str]) -> list[str]:
     for text, count in statuses.items():
         if not text.startswith((IN_RANGE, "invalid")):
             reasons[_COMPARED_FIGURES.sub("", text)] += count
-    listed = [f"{text} ({count:,})" for text, count in reasons.most_common(_EXAMPLES)]
-    return [f"Most common reasons: {' · '.join(listed)}."] if listed else []
+    commonest = [f"{text} ({counted(count, 'row')})" for text, count in reasons.most_common(_EXAMPLES)]
+    return [f"Most common reasons: {' · '.join(commonest)}."] if commonest else []
 
 
 def _examples(results: Results, heading: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ from mixsheet.scoring.forecasts import Forecast, SegmentModel, new_forecast
 from mixsheet.scoring.results import Results, results_of
 from mixsheet.scoring.scored import Scored, Settings, assess
 from mixsheet.tables.choices import Choices
+from mixsheet.tables.chosen_rows import require_places
 from mixsheet.training.model_inputs import bind
 
 
@@ -24,6 +25,7 @@ class History:
     """Logs that are scored together. `forecasts` are those of the models fitted to all of them, if any."""
 
     def __init__(self, logs: Sequence[Scored]) -> None:
+        require_places(logs[0].settings.choices, len(logs))
         self._logs, self._models = logs, logs[0].settings.models
         self._places: dict[int, np.ndarray] = {}
         self.forecasts: list[Forecast] = []

@@ -72,6 +72,7 @@ class Readings:
             self._weigh_suspects(failing_with_suspects)
         self._name_gaps()
         self._name_strays()
+        self._note_short_sets()
         self._doubts.questions = list(dict.fromkeys(self._doubts.questions))
         return self._doubts
 
@@ -123,7 +124,7 @@ class Readings:
         is_carried = count(codes, is_odd & (sizes(codes) != self._sets.sizes) & self._fails(others)) > 0
         changed |= self._changes(is_carried, False)
         # A larger set may have a specimen without a result, which could fail it.
-        for limit in self._means.limits:
+        for limit in (limit for limit in self._means.limits if limit not in self._means.partial):
             gaps = count(codes, np.isnan(self._workings.values[limit.item.cell.value]))
             changed |= self._passing & (gaps > 0) & (sizes(codes) > self._sets.sizes)
         for rows in self._sets_of(changed):
@@ -209,8 +210,7 @@ class Readings:
             if not (gaps := np.isnan(self._workings.values[limit.item.cell.value])).any():
                 continue
             rows, name = self._workings.compute(limit.check.lacking) == 1, QUANTITIES[limit.item.key].name
-            is_habit = all(limit is not other for other in self._means.complete)
-            if is_habit:
+            if is_partial := limit in self._means.partial:
                 # No formula watches a result that most sets lack somewhere, so these doubts are settled here.
                 rows &= _unusual(limit.item.column, gaps)
                 far = limit.far_rows & ~np.isin(self._table.rows, list(self._table.chosen))
@@ -230,11 +230,19 @@ class Readings:
                     "make the set fail. Type the result, or leave the row out."
                 )
                 question = self._ask(text, self._table.rows[own], words, may_use=False)
-                if is_habit:
+                if is_partial:
                     self._hold(members, reason, question)
                 else:
                     self._doubts.texts[members] = reason
                     self._doubts.questions.append(question)
+
+    def _note_short_sets(self) -> None:
+        sets = self._sets
+        rows = self._passing & (sets.sizes < sets.usual_size) & (self._doubts.texts == "")
+        if self._means.are_used and rows.any():
+            self._doubts.notes.append(
+                f"Passed with fewer than the usual {sets.usual_size} specimens: {self._named(rows)}."
+            )
 
     def _name_strays(self) -> None:
         is_open = ~np.isin(self._table.rows, list(self._table.chosen))

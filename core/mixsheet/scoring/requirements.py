@@ -54,15 +54,18 @@ def requirements_of(
     )
     kinds = joint(matches, *(group_codes(values) for values in (size, voids) if values.any()))
     distinct: dict[Specification, int] = {}
-    places, is_assumed = [], False
+    is_size_set = "NMAS" in log.fields and log.fields["NMAS"].column is None
+    places, assumed = [], set()
     for row in firsts(kinds).tolist():
         if given := each[matches[row]]:
             usual = given.design_voids if size[row] and not voids[row] else None
             own = given.for_mix(size[row], voids[row] or usual)
-            is_assumed |= bool(usual) and own is not given
+            if own is not given:
+                assumed |= {"design air voids"} if usual else set()
+                assumed |= {"NMAS"} if is_size_set else set()
         places.append(distinct.setdefault(own, len(distinct)) if given else -1)
     specifications = list(distinct or dict.fromkeys(filter(None, each)))
-    return Requirements(specifications, np.array(places)[kinds], ("design air voids",) * is_assumed)
+    return Requirements(specifications, np.array(places)[kinds], tuple(sorted(assumed)))
 
 
 def checks_of(requirements: Requirements, found: Measurements, means: SetMeans) -> list[Check]:

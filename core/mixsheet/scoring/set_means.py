@@ -44,7 +44,7 @@ MEAN = "mean"
 _ROWS_FOR_SCATTER, _USUAL_SHARE, _TIMES_USUAL, _MOST_LEEWAY = 60, 0.85, 4, 2.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SetLimit:
     """A check on a set's mean of `item`. `unit` is the limit's, `leeway` widens what counts as far."""
 
@@ -134,7 +134,12 @@ class SetMeans:
 
     @cached_property
     def complete(self) -> list[SetLimit]:
-        """The limits on results that every specimen has. Some labs take a result once for each set."""
+        """The limits on results that every specimen has."""
+        return [limit for limit in self.limits if limit.check.mean and limit not in self.partial]
+
+    @cached_property
+    def partial(self) -> list[SetLimit]:
+        """The limits on results that the lab takes from only some specimens of each set."""
         codes, first = self._sets.codes, firsts(self._sets.codes)
         first = first[self._sets.sizes[first] > 1]
 
@@ -142,7 +147,7 @@ class SetMeans:
             gaps = count(codes, np.isnan(self._workings.values[limit.item.cell.value]))[first]
             return len(first) > 2 and ((gaps > 0) & (gaps < self._sets.sizes[first])).mean() >= PATTERN
 
-        return [limit for limit in self.limits if limit.check.mean and not is_habit(limit)]
+        return [limit for limit in self.limits if limit.check.mean and is_habit(limit)]
 
     def carries(self, limit: SetLimit, is_doubtful: Expr | None) -> Expr:
         """Return whether the set would fail without this row, which is far from the others or doubtful."""

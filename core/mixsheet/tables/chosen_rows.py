@@ -9,6 +9,7 @@ from mixsheet.tables.grid import Grid
 from mixsheet.wording import name_key, spans
 
 USE, SKIP, SOAKED = "use", "skip", "soaked"
+EVERY_LOG = "every-log"
 
 _ROWS = re.compile(r"(?:(?P<place>.+):)?(?P<rows>\d{1,7}(?:-\d{1,7})?(?:, ?\d{1,7}(?:-\d{1,7})?)*)")
 
@@ -18,7 +19,7 @@ def chosen_rows(grid: Grid, choices: Choices) -> dict[int, str]:
     chosen: dict[int, str] = {}
     names = {
         name_key(_plain(name))
-        for name in (grid.path.name if grid.path else "", grid.sheet or "", place_name(grid))
+        for name in (grid.path.name if grid.path else "", grid.sheet or "", place_name(grid), EVERY_LOG)
     }
     for key, role in choices.rows.items():
         if not (found := _ROWS.fullmatch(key)):
@@ -28,6 +29,16 @@ def chosen_rows(grid: Grid, choices: Choices) -> dict[int, str]:
                 first, _, last = span.partition("-")
                 chosen |= dict.fromkeys(range(int(first) - 1, min(int(last or first), grid.height)), role)
     return chosen
+
+
+def require_places(choices: Choices, logs: int) -> None:
+    """Refuse a bare row number where there are several logs, since it would act on that row of each."""
+    for key, role in choices.rows.items():
+        if logs > 1 and ":" not in key:
+            raise InputError(
+                f"--row {key}={role}: there are {logs} logs. Put the name of the sheet or the file first, "
+                f"as in --row May:{key}={role}. For all of them, write --row {EVERY_LOG}:{key}={role}."
+            )
 
 
 def row_answer(grid: Grid, rows: Iterable[int], role: str, meaning: str) -> Answer:
