@@ -139,6 +139,8 @@ class MEPRegressor(RegressorMixin, BaseEstimator):
         self.front_ = _front(
             self.tree_, [self._readable(t, task) for t in alternatives if t is not chosen], task
         )
+        if self.effort >= 1 and not self.preset:  # A brief search's formulas only measure the error.
+            self.front_ = [self._tidied(f, task) if f.length < self.length_ else f for f in self.front_]
         self.domain_ = task.low, task.high
         self.proven_finite_ = proven_finite(self.tree_, task.box)
         progress(islands.EVOLVING, 1.0)
@@ -164,6 +166,11 @@ class MEPRegressor(RegressorMixin, BaseEstimator):
         """Return the formula with constants of ordinary size, if the length that was asked for allows."""
         rescaled = tree if self.preset else with_ordinary_constants(tree, task.columns)
         return rescaled if rescaled.size <= (self.max_length or math.inf) else tree
+
+    def _tidied(self, formula: Evolved, task: Task) -> Evolved:
+        """Return the formula in a shorter form. It keeps the length by which other searches match it."""
+        tree = self._readable(simplified(formula.tree, task.box, task.columns), task)
+        return formula._replace(tree=tree) if tree.size < formula.length else formula
 
     def _names(self) -> list[str]:
         return list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)]))
