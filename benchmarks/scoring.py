@@ -63,7 +63,7 @@ def report(folder, rows):
         "pandas, calamine and XlsxWriter": ("-c", PEER, log, out),
         "`score`": score,
         "`score --model published`": (*score, "--model", "published"),
-        "`score --spec ms2-heavy`": (*score, "--spec", "ms2-heavy"),
+        "`score --spec ms2-heavy`": (*score, "--spec", "ms2-heavy", "--role", "Remarks=ignore"),
         "`mixsheet.score()`, no file written": ("-c", THROUGH_PYTHON, log),
     }
     peer = None

@@ -85,14 +85,14 @@ def test_worked_blend(blank):
         (
             {"band": bands()["morth-bc1"].title, "own_band": [[None]] * 5 + [[0, 99]] * 2}
             | {"sieves": STANDARD_SIEVES},
-            "26.5, 13.2 mm",
+            "a stockpile has no result at 26.5, 13.2 mm",
         ),
         ({"specification": presets()["bina-marga-ac-wc"].title}, "fail: outside the band at 12.5, 9.5 mm"),
         ({"sieves": [50, 37.5, 25, 19]}, "has no sieve"),
         ({"own_band": [[None]] * 4 + [[0.9]]}, "without the % sign"),
         ({"stockpile_binder": [0.048]}, "without the % sign"),
         ({"names": ["Trap rock", "RAP (fine)"]}, "Give the binder content of RAP (fine)"),
-        ({"band": bands()["nha-wearing-b"].title}, "missing at the 0.075 mm sieve"),
+        ({"band": bands()["nha-wearing-b"].title}, "type the contract's limits at 0.075 mm"),
         ({"shares": [45, 30, 24]}, "add up to 100"),
         ({"passing": [[None]] * 3 + [[0], [20], [60]]}, "not retained"),
         ({"passing": [[None]] * 3 + [["100,0"]]}, "holds text"),

@@ -168,6 +168,15 @@ def test_the_designs_of_a_log_are_told_apart(tmp_path, arrange):
         assert history.curves[key].mean == pytest.approx(curve.mean, abs=1e-6)
 
 
+def test_each_sheet_of_a_history_is_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "old.xlsx") as book:
+        for year, optimum in (("2023", 4.8), ("2024", 5.0), ("2025", 5.2)):
+            log_of([design_of(optimum, np.arange(4, 6.1, 0.5))]).to_excel(book, sheet_name=year, index=False)
+    history, _ = read_history([tmp_path / "old.xlsx"], [Choices()])
+    assert history.series == 3
+    assert history.curves["Va"].mean[0] == pytest.approx(5.0, abs=0.02)
+
+
 def test_production_is_no_history_and_a_design_workbook_is(tmp_path):
     pb = np.random.default_rng(1).normal(5, 0.25, 300).round(1)
     log_of([design_of(5, pb)]).to_csv(tmp_path / "plant.csv", index=False)

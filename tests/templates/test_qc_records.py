@@ -147,7 +147,7 @@ def test_a_design_that_does_not_pass_gives_no_job_mix(tmp_path, verdict):
     ((sheet, cell),) = book.defined_names["mixsheet_result_verdict"].destinations
     book[sheet][cell.replace("$", "")] = verdict
     book.save(design)
-    with pytest.raises(InputError, match=f"no optimum that passes .{verdict or 'no result'}"):
+    with pytest.raises(InputError, match=f"does not pass .{verdict or 'no result'}"):
         carried_on(design, ())
 
 

@@ -59,7 +59,7 @@ def limits_line(specification: Specification) -> str:
         each = " in each specimen" if limit.applies_to == "specimen" else ""
         parts.append(f"{QUANTITIES[limit.quantity].name} {_span(limit)} {unit}".strip() + each)
     if specification.lacks:
-        parts.append(f"no limit on {', '.join(QUANTITIES[key].name for key in specification.lacks)}")
+        parts.append(f"not checked: {', '.join(QUANTITIES[key].name for key in specification.lacks)}")
     return capitalised("; ".join(parts)) + "."
 
 

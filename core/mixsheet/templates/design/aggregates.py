@@ -344,19 +344,21 @@ class _Table:
             for sieve in self._band.all_sieves
         ]
         open_ = all_that_hold([*((f'{verdict}="{NOT_CHECKED}"', sieve) for sieve, verdict in rows), *absent])
-        failed, open_ = map(
-            self._template.working, ("Sieves that fail", "Sieves not checked"), (failed, open_)
+        ends = (f"{self._sheet.ref(row, _LOW)},{self._sheet.ref(row, _HIGH)}" for row in self._rows)
+        unlimited = all_that_hold(
+            (f'AND({verdict}="{NOT_CHECKED}",COUNT({limits})=0)', sieve)
+            for (sieve, verdict), limits in zip(rows, ends, strict=True)
         )
+        labels = "Sieves that fail", "Sieves not checked", "Sieves without limits"
+        failed, open_, unlimited = map(self._template.working, labels, (failed, open_, unlimited))
         return first_that_holds(
             [
                 (f'{self.fault}<>""', f'"{NOT_CHECKED}: "&{self.fault}'),
                 (self._idle, '""'),
                 (f'{failed}<>""', f'"{FAIL}: outside the band at "&{failed}&" mm"'),
                 (f'AND({open_}<>"",COUNT({self.blended})=0)', f'"{NOT_CHECKED}: there is no blend yet"'),
-                (
-                    f'{open_}<>""',
-                    f'"{NOT_CHECKED}: the result or its limit is missing at the "&{open_}&" mm sieve"',
-                ),
+                (f'{unlimited}<>""', f'"{NOT_CHECKED}: type the contract\'s limits at "&{unlimited}&" mm"'),
+                (f'{open_}<>""', f'"{NOT_CHECKED}: a stockpile has no result at "&{open_}&" mm"'),
                 (f'COUNTIF({self.column(_VERDICT)},"{PASS}")>0', f'"{PASS}: inside the band"'),
             ]
         )

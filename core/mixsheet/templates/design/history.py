@@ -17,7 +17,7 @@ from mixsheet.logs.workings import Workings
 from mixsheet.marshall.history import CURVES, LEAST_CONTENTS, History, Series, learn
 from mixsheet.marshall.units import UNITS
 from mixsheet.tables.choices import Choices
-from mixsheet.tables.read import read_grid, read_table
+from mixsheet.tables.read import read_grid, read_tables
 from mixsheet.tables.sources import is_workbook
 from mixsheet.templates.design.specimen_set import COLUMNS, SETS, SPECIMENS, first_row
 from mixsheet.templates.marks import INPUT_MARK
@@ -85,9 +85,11 @@ def _from_log(path: Path, readings: Sequence[Choices]) -> tuple[list[Series], in
     errors = []
     for choices in readings:
         try:
-            return _series_of(recognise(read_table(path, choices), choices))
+            sheets = [_series_of(recognise(table, choices)) for table in read_tables(path, choices)]
         except InputError as error:
             errors.append(error)
+        else:
+            return [series for found, _ in sheets for series in found], sum(rows for _, rows in sheets)
     raise errors[0]
 
 

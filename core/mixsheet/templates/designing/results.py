@@ -260,7 +260,8 @@ def _plan_section(design: Design) -> Section:
             f"{in_a_sentence(key)} {_chance(p)}" for key, p in plan["chances"].items() if p < _SAFE
         )
         each = f" ({risks})" if risks else ""
-        lines.append(f"Chance of meeting the limits there: {_chance(plan['chance_of_passing'])}{each}.")
+        chance = _chance(plan["chance_of_passing"])
+        lines.append(f"Chance of meeting the limits at the optimum: {chance}{each}.")
     interval = f"90 % interval {plan['low']:.2f} to {plan['high']:.2f}"
     title = (
         f"Plan: the optimum is estimated at {plan['optimum_binder']:.2f} {design.binder_basis} ({interval})"

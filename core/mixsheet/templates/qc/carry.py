@@ -112,7 +112,7 @@ def _from_design(book: SavedTemplate) -> Entries:
     verdict = str(result("verdict")[0] or "")
     if not isinstance(result("Pb")[0], float) or not verdict.startswith(PASS):
         raise InputError(
-            f"--from {book.path}: the design has no optimum that passes ({verdict or 'no result'}). "
+            f"--from {book.path}: the design does not pass ({verdict.rstrip('.') or 'no result'}). "
             "Complete or correct it, and save it in a spreadsheet program. To use it as it is, type its job "
             "mix on the Job mixes and Gradings sheets."
         )
