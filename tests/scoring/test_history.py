@@ -236,3 +236,12 @@ def test_a_row_is_not_left_out_of_every_log_by_accident(tmp_path):
         mixsheet.score(tmp_path, rows={"3": "skip"})
     assert len(mixsheet.score(tmp_path, rows={"1.csv:3": "skip"})) == 11
     assert len(mixsheet.score(tmp_path, rows={"every-log:3": "skip"})) == 10
+
+
+def test_the_summary_is_in_the_units_of_the_register():
+    log = falling().assign(**{LOAD: np.repeat([1100] * 25 + [900] * 15, 3), "Flow (mm)": 12})
+    log = log.rename(columns={LOAD: "Stability (kgf)", "Flow (mm)": "Flow (0.25 mm)"})
+    frame = mixsheet.score(log, model="none")
+    assert "stability is down 200 kgf since 2025-07-07 (from 1100 to 900)" in frame.attrs["summary"]
+    assert "Stability (kgf)  Flow (0.25 mm)\n  AC 14  2025-01  3     1100.00  " in frame.attrs["summary"]
+    assert frame.attrs["trends"][0]["change"] == pytest.approx(-200 * 9.80665e-3, abs=1e-4)

@@ -55,12 +55,14 @@ def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
         return
     if sets.sizes.max() > USUAL_SIZE:
         yield from _several_in_one(log, sets)
-    if (sets.sizes < sets.usual_size).any():
-        yield from _mislabelled(log, sets)
+    if not sets.are_single and (sets.sizes != sets.usual_size).any():
+        names = column_of(log, "specimen_id")
+        by_name = [stems(names)] if names else []
+        yield from _mislabelled(log, sets, by_name)
+        if names:
+            yield from _against_names(names, sets, [*by_name, restarts(names, np.zeros_like(sets.codes))])
     if not column_of(log, "set") and (sets.sizes == 1).sum() > 1:
         yield from _unnamed(log, sets)
-    if (sets.sizes != sets.usual_size).any():
-        yield from _against_names(log, sets)
     yield from _around_labels(log, sets)
     yield from _separate_samples(log, sets)
 
@@ -145,10 +147,10 @@ def _miscounted(log: Log, sets: Sets, stretches: Codes) -> Iterator[Grouping]:
             yield _together(sets, groups, rows, question)
 
 
-def _mislabelled(log: Log, sets: Sets) -> Iterator[Grouping]:
+def _mislabelled(log: Log, sets: Sets, by_name: list[Codes]) -> Iterator[Grouping]:
     """A slip in one row's set, mix or date leaves a short set where the others are whole."""
     size, is_short = sets.usual_size, sets.sizes < sets.usual_size
-    if sets.are_single or (is_short.mean() > 0.5 and len(is_short) > LARGEST_SET):
+    if not is_short.any() or (is_short.mean() > 0.5 and len(is_short) > LARGEST_SET):
         return
     odd = runs(sets.sizes != size, sets.soaked)
     in_order = joint(odd, chunks(odd, size))
@@ -159,8 +161,8 @@ def _mislabelled(log: Log, sets: Sets) -> Iterator[Grouping]:
     )
     # Short sets that differ in several labels are short. Beside a long set, the labels are a row out.
     is_slip = (differing <= 1) | (count(odd, sets.sizes > size) > 0)
-    named, specimens = column_of(log, "set"), column_of(log, "specimen_id")
-    keys = [in_order, *([named.codes] if named else []), *([stems(specimens)] if specimens else [])]
+    named = column_of(log, "set")
+    keys = [in_order, *([named.codes] if named else []), *by_name]
     text = (
         f"a set has fewer than {size} specimens, and the others may be in another set. Check the date and "
         "the other labels of those rows."
@@ -173,16 +175,14 @@ def _mislabelled(log: Log, sets: Sets) -> Iterator[Grouping]:
             yield _together(sets, groups, rows, question)
 
 
-def _against_names(log: Log, sets: Sets) -> Iterator[Grouping]:
+def _against_names(names: Column, sets: Sets, keys: list[Codes]) -> Iterator[Grouping]:
     """The specimens' names, such as 6A to 6C or 1 to 3, may begin a set on another row than the labels do."""
-    if not (names := column_of(log, "specimen_id")):
-        return
     question = Question(
         names.place,
         "the specimens' names and the other labels give different sets. Write the labels on each row.",
         (Answer("--column", "specimen_id=none", "the names do not show the sets"),),
     )
-    for key in (stems(names), restarts(names, np.zeros_like(sets.codes))):
+    for key in keys:
         groups = runs(key, sets.soaked)
         shared = sizes(joint(groups, sets.codes))
         is_crossed = (shared < sets.sizes) & (shared < sizes(groups)) & (sets.sizes != sets.usual_size)

@@ -23,8 +23,7 @@ def reading_section(log: Log, notes: Sequence[str]) -> Section:
 
 
 def parts_not_read(table: Table) -> Iterator[str]:
-    """Yield the sheets, columns and rows that were left out, and could be a log of their own."""
-    yield from (f'sheet "{sheet}"' for sheet in table.other_sheets)
+    """Yield the columns and rows that were left out, and could be a log of their own."""
     if any(is_result(read_heading(heading).key) for heading in table.beside.values()):
         yield f"columns {column_letters(min(table.beside))}–{column_letters(max(table.beside))}"
     if rows := [row + 1 for row, reason in table.skipped.items() if reason.startswith(OTHER_TABLE)]:

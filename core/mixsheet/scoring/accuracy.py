@@ -146,7 +146,9 @@ class Accuracy:
 
 def joined(each: Sequence[Accuracy | None], lengths: Sequence[int]) -> Accuracy:
     """Return one result's accuracy over several logs of these lengths. A log without it has None."""
-    present = [item.in_standard_unit() for item in each if item]
+    if len({item.unit for item in each if item}) > 1:
+        each = [item and item.in_standard_unit() for item in each]
+    present = [item for item in each if item]
     kinds: dict[str, set[tuple[str, bool]]] = {}
     for label, model, is_mean in (part for item in present for part in item.parts):
         kinds.setdefault(label, set()).add((model, is_mean))
@@ -158,7 +160,7 @@ def joined(each: Sequence[Accuracy | None], lengths: Sequence[int]) -> Accuracy:
     for item, length in zip(each, lengths, strict=True):
         if item:
             places = np.array([*(list(kinds).index(part[0]) for part in item.parts), np.nan])
-            item = replace(item.in_standard_unit(), part=places[np.nan_to_num(item.part, nan=-1).astype(int)])
+            item = replace(item, part=places[np.nan_to_num(item.part, nan=-1).astype(int)])
         for name, values in columns.items():
             values.append(getattr(item, name) if item else np.full(length, np.nan))
     by_row: dict[str, Any] = {name: np.concatenate(values) for name, values in columns.items()}

@@ -21,6 +21,7 @@ from mixsheet.scoring.describe_sets import (
     verdicts_section,
 )
 from mixsheet.scoring.describe_trends import trends_section
+from mixsheet.scoring.own_units import OwnUnits
 from mixsheet.scoring.results import Places, Results
 from mixsheet.scoring.scored import Scored
 from mixsheet.scoring.trends import Trends
@@ -45,14 +46,15 @@ def describe(
 ) -> Summary:
     """Return the summary: what failed and what changed, then predictions, then how the logs were read."""
     counts = {heading: _counts(results, heading) for heading in _COUNTED if heading in results.columns}
+    units = OwnUnits(logs)
     sections = [
         *([Section("Not scored", refused)] if refused else []),
         *(scored.returned.lots for scored in logs if scored.returned),
         *verdicts_section(sets, logs),
         *changes_section(logs),
         *questions_section(logs),
-        *trends_section(trends),
-        *counts_section(sets),
+        *trends_section(trends, units),
+        *counts_section(sets, units),
         *(counts[heading] for heading in (conformity.HEADING, audit.HEADING) if heading in counts),
         *_specifications(logs),
         *accuracy_section(results),

@@ -11,7 +11,8 @@ from mixsheet.logs.reading import parts_not_read
 from mixsheet.marshall.verdict import PASS
 from mixsheet.scoring import conformity
 from mixsheet.scoring.by_set import OUTCOMES, SetResults
-from mixsheet.scoring.results import NUMBERS, Places
+from mixsheet.scoring.own_units import OwnUnits
+from mixsheet.scoring.results import Places
 from mixsheet.scoring.scored import Scored
 from mixsheet.sheets.layout import Value
 from mixsheet.sheets.summary import Section
@@ -20,6 +21,7 @@ from mixsheet.wording import capitalised, counted, listed, rows_named
 _SHOWN = ("Pb", "Va", "stability", "flow")
 _MOST_LISTED, _MOST_QUESTIONS, _MOST_COUNTED = 100, 30, 600
 _IN_A_TERMINAL = 8
+_ONE_COLUMN = 14  # Characters.
 
 
 def verdicts_section(sets: SetResults, logs: Sequence[Scored] = ()) -> Iterator[Section]:
@@ -36,13 +38,14 @@ def verdicts_section(sets: SetResults, logs: Sequence[Scored] = ()) -> Iterator[
     keys, verdicts = [key for key in _SHOWN if key in sets.means], sets.rows.columns[conformity.HEADING]
     labels = [sets.label(key) for key in ("contractor", "plant", "mix", "lot")]
     labels.append(np.where(sets.label("set") == "", sets.label("specimen_id"), sets.label("set")))
-    places = Places(sets.rows)
+    places, units = Places(sets.rows), OwnUnits(logs)
+    means = [units.values(key, sets.means[key]) for key in keys]
     rows: list[list[Value]] = [
         [
             ", ".join(filter(None, (own[at] for own in labels))),
             None if np.isnat(days[at]) else days[at].item(),
             places.of(sets.first[at], sets.last[at]),
-            *(float(sets.means[key][at]) for key in keys),
+            *(float(own[at]) for own in means),
             verdicts[sets.telling[at]],
         ]
         for at in bad[:_MOST_LISTED].tolist()
@@ -52,14 +55,15 @@ def verdicts_section(sets: SetResults, logs: Sequence[Scored] = ()) -> Iterator[
     ]
     if (more := len(bad) - _IN_A_TERMINAL) > 0:
         digest[_IN_A_TERMINAL:] = [f"... and {more:,} more, on the Summary sheet."]
+    where = 2 if any(len(str(row[2])) > _ONE_COLUMN for row in rows) else 1
     note = f"The latest {len(rows)} of {len(bad):,}. To see all, filter the log by {conformity.HEADING}."
     yield Section(
         "Sets that failed or were not checked",
         [f"{counted(len(sets), 'set')}: {tally}.", *_left_out(logs)],
-        ("Set", "Date", "Where", *(NUMBERS[key] for key in keys), conformity.HEADING),
+        ("Set", "Date", "Where", *(units.heading(key) for key in keys), conformity.HEADING),
         rows,
         [note] if len(bad) > len(rows) else [],
-        spans=(1, 1, 1, *[1] * len(keys), 8 - len(keys)),
+        spans=(1, 1, where, *[1] * len(keys), 9 - where - len(keys)),
         decimals=2,
         digest=digest,
     )
@@ -67,11 +71,14 @@ def verdicts_section(sets: SetResults, logs: Sequence[Scored] = ()) -> Iterator[
 
 def _left_out(logs: Sequence[Scored]) -> list[str]:
     """Return a line on the parts of the files that may hold results, but are not in the count of sets."""
-    parts = [
-        part if len(logs) == 1 else f"{part} ({scored.log.table.short_name})"
-        for scored in logs
-        for part in parts_not_read(scored.log.table)
-    ]
+    parts = []
+    for table in (scored.log.table for scored in logs):
+        sheets = [f'sheet "{sheet}"' for sheet in table.other_sheets]
+        if len(logs) == 1:
+            parts += [*sheets, *parts_not_read(table)]
+        else:
+            parts += [f"{sheet} of {table.path.name}" for sheet in sheets if table.path]
+            parts += [f"{part} of {table.short_name}" for part in parts_not_read(table)]
     return [f"Not read, so not counted here: {listed(parts, '; ')}."] if parts else []
 
 
@@ -118,7 +125,7 @@ def changes_section(logs: Sequence[Scored]) -> Iterator[Section]:
         yield Section("Passed when last scored, but not now", lines)
 
 
-def counts_section(sets: SetResults) -> Iterator[Section]:
+def counts_section(sets: SetResults, units: OwnUnits) -> Iterator[Section]:
     """Count sets by contractor, mix and month; or by year, or in all, where months would be too many."""
     named = {key: levels(sets.label(key).tolist()) for key in ("contractor", "plant", "mix")}
     named = {key: own for key, own in named.items() if any(own[0])}
@@ -136,7 +143,7 @@ def counts_section(sets: SetResults) -> Iterator[Section]:
     figures = [
         np.bincount(groups).tolist(),
         *(np.bincount(groups, sets.outcomes == at).astype(int).tolist() for at, _ in outcomes),
-        *(mean(groups, sets.means[key])[first].tolist() for key in keys),
+        *(mean(groups, units.values(key, sets.means[key]))[first].tolist() for key in keys),
     ]
     sources = [key for key in ("contractor", "plant") if key in by]
     parts: list[Sequence[str]] = [sources] if sources else []
@@ -152,6 +159,6 @@ def counts_section(sets: SetResults) -> Iterator[Section]:
         for at in np.lexsort([codes[first] for _, codes in reversed(by.values())]).tolist()
     ]
     headings = [capitalised(", ".join(own)) for own in parts]
-    headings += ["Sets", *(name.capitalize() for _, name in outcomes), *(NUMBERS[key] for key in keys)]
+    headings += ["Sets", *(name.capitalize() for _, name in outcomes), *(units.heading(key) for key in keys)]
     title = f"Sets by {' and '.join(filter(None, (', '.join(list(by)[:-1]), list(by)[-1])))}"
     yield Section(title, (), headings, rows, decimals=2, digest=())

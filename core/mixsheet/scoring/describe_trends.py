@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from mixsheet.learning.shifts import SHORTEST
-from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.scoring.results import NUMBERS
+from mixsheet.scoring.own_units import OwnUnits
 from mixsheet.scoring.trends import FALSE_ALARMS, WATCHED, Trend, Trends
 from mixsheet.sheets.summary import Section, TimeChart
 
 _MOST_CHARTS = 12
 
 
-def trends_section(trends: Trends) -> Iterator[Section]:
+def trends_section(trends: Trends, units: OwnUnits) -> Iterator[Section]:
     if not trends.examined:
         return
     lines = [
         *dict.fromkeys(map(_of_the_lab, (t for t in trends.found if t.points_to_lab))),
-        *map(_sentence, trends.found),
+        *(_sentence(trend, units) for trend in trends.found),
     ]
     method = (
         f"Each mix from each contractor or plant was tested if it has {2 * SHORTEST} or more sets with a "
@@ -29,7 +30,7 @@ def trends_section(trends: Trends) -> Iterator[Section]:
         "Trends",
         lines or [f"No lasting change was found in: {tested}."],
         notes=[method],
-        charts=list(map(_chart, trends.found[:_MOST_CHARTS])),
+        charts=[_chart(trend, units) for trend in trends.found[:_MOST_CHARTS]],
         digest=(),
     )
 
@@ -41,25 +42,20 @@ def _who(trend: Trend) -> str:
     )
 
 
-def _amount(value: float, key: str, with_unit: bool = True) -> str:
-    quantity = QUANTITIES[key]
-    return f"{value:.{quantity.decimals}f} {quantity.shown_unit if with_unit else ''}".strip()
-
-
-def _sentence(trend: Trend) -> str:
+def _sentence(trend: Trend, units: OwnUnits) -> str:
     key, shift, days = trend.series.quantity, trend.shift, trend.series.days
-    size = f"{'up' if trend.change > 0 else 'down'} {_amount(abs(trend.change), key)}"
-    levels = f"from {_amount(shift.before, key, False)} to {_amount(trend.after, key, False)}"
+    size = f"{'up' if trend.change > 0 else 'down'} {units.amount(key, abs(trend.change))}"
+    levels = f"from {units.amount(key, shift.before, False)} to {units.amount(key, trend.after, False)}"
     name = f"{_who(trend)}: {WATCHED[key][0]}"
     if trend.until:
         return f"{name} went {size} ({levels}) between {trend.since} and {trend.until}, and then came back."
     sentence = f"{name} {'are' if key == 'Va' else 'is'} {size} since {trend.since} ({levels})"
     if shift.settled > shift.start:
-        sentence += f", drifting to {_amount(shift.after, key)} by {days[shift.settled]}"
-    return f"{sentence}{_margin(trend)}."
+        sentence += f", drifting to {units.amount(key, shift.after)} by {days[shift.settled]}"
+    return f"{sentence}{_margin(trend, units)}."
 
 
-def _margin(trend: Trend) -> str:
+def _margin(trend: Trend, units: OwnUnits) -> str:
     key, now = trend.series.quantity, trend.shift.after
     sides = zip(trend.series.limits, ("minimum", "maximum"), (1, -1), strict=True)
     margins = [(sign * (now - limit), name, limit) for limit, name, sign in sides if limit is not None]
@@ -67,7 +63,7 @@ def _margin(trend: Trend) -> str:
         return ""
     margin, name, limit = min(margins)
     side = "above" if now >= limit else "below"
-    return f": {_amount(abs(margin), key)} {side} the {name} of {_amount(limit, key)}"
+    return f": {units.amount(key, abs(margin))} {side} the {name} of {units.amount(key, limit)}"
 
 
 def _of_the_lab(trend: Trend) -> str:
@@ -77,13 +73,13 @@ def _of_the_lab(trend: Trend) -> str:
     )
 
 
-def _chart(trend: Trend) -> TimeChart:
-    series = trend.series
+def _chart(trend: Trend, units: OwnUnits) -> TimeChart:
+    series, key = trend.series, trend.series.quantity
     return TimeChart(
-        f"{_who(trend)}: {WATCHED[series.quantity][0]}",
-        NUMBERS[series.quantity],
+        f"{_who(trend)}: {WATCHED[key][0]}",
+        units.heading(key),
         series.days,
-        series.values,
-        trend.shift.levels(len(series.values)),
-        [limit for limit in series.limits if limit is not None],
+        units.values(key, series.values),
+        units.values(key, trend.shift.levels(len(series.values))),
+        units.values(key, np.array([limit for limit in series.limits if limit is not None])).tolist(),
     )
