@@ -263,3 +263,10 @@ def test_a_percentage_is_the_same_as_a_number_and_as_a_percent_cell(is_trained_o
     for rows in (typed(log, True), log):
         predicted = mixsheet.score(rows, model=adapted)["Predicted stability (kN)"]
         assert predicted.to_numpy(float) == pytest.approx(new[STABILITY].to_numpy(), abs=1)
+
+
+def test_adapting_one_job_mix_does_not_move_the_others():
+    model = train(register({"AC": (2.65, 10), "AC PMB": (2.65, 16)}))
+    adapted = mixsheet.train(register({"AC": (2.65, 12)}, sets=3), adapt=model)
+    predicted = adapted.predict({"Pb (%)": 5, "Mix": ["AC", "AC PMB"]})
+    assert predicted == pytest.approx([12, np.nan], abs=0.4, nan_ok=True)

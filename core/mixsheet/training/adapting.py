@@ -41,9 +41,9 @@ def held_inputs(base: Model, variables: tuple[Variable, ...], source: str) -> He
     held: dict[str, float | str] = {}
     for item, variable in zip(base.inputs, variables, strict=True):
         if evaluate(item.inside, {item.name: variable.values}).all():
-            # An input with gaps tells the old materials apart, and the new level is not for the others.
-            if item.gaps and np.ptp(variable.values) == 0:
-                held[item.name] = variable.values[0].item()
+            # Such an input tells the old materials apart, and the new level is not for the others.
+            if (item.gaps or item.quantity == "mix") and np.ptp(variable.numbers) == 0:
+                held[item.name] = variable.values.tolist()[0]
         elif np.ptp(variable.numbers) == 0:
             ends = np.ravel(item.spans)
             nearest = (
@@ -77,12 +77,8 @@ def adapt(
     measured = np.log(samples.measured) if base.logarithmic else samples.measured
     errors, spread = base.validation.as_fitted, _spread(base, held, samples)
     # An SVR has no room for further terms.
-    free = (
-        [item for item in inputs if not item.levels and np.ptp(samples.columns[item.name])]
-        if isinstance(base.body, Expr)
-        else []
-    )
-    scores = _scores(free, samples.columns, len(samples))
+    free = _deviations(base, samples) if isinstance(base.body, Expr) else {}
+    scores = np.reshape([samples.columns[name] / size for name, size in free.items()], (-1, len(samples))).T
     prior = Prior(
         error=_NEW_MATERIAL * errors.rmse,
         deviation=errors.mean_rmse,
@@ -202,17 +198,17 @@ def _with_held(body: Body, base: Model, held: Held) -> Body:
     return body | {"held": sorted(map(list, (earlier | now).items()))} if now else body
 
 
-def _scores(items: Sequence[TrainedInput], columns: Mapping[str, Floats], rows: int) -> Floats:
-    """Return these inputs side by side, each in about its standard deviations."""
-    return np.array([columns[item.name] / _deviation(item) for item in items]).reshape(len(items), rows).T
-
-
-def _deviation(item: TrainedInput) -> float:
-    return (item.high - item.low) / _DEVIATIONS_IN_RANGE
+def _deviations(base: Model, samples: Samples) -> dict[str, float]:
+    """Return about one standard deviation of each number that varies among the specimens."""
+    return {
+        item.name: float(np.ptp([item.low, item.high, *values])) / _DEVIATIONS_IN_RANGE
+        for item in base.inputs
+        if not item.levels and np.ptp(values := samples.columns.get(item.name, np.zeros(1)))
+    }
 
 
 def _corrected(
-    bodies: Sequence[Body], correction: Correction, free: Sequence[TrainedInput], samples: Samples
+    bodies: Sequence[Body], correction: Correction, free: Mapping[str, float], samples: Samples
 ) -> Body:
     (offset, weights), first = correction, bodies[0]
     if not isinstance(first, Expr):
@@ -221,8 +217,8 @@ def _corrected(
             "coefficients": coefficients,
             "intercept": float(offset + weights[0] * first["intercept"]),
         }
-    exact = weights / [*[1] * len(bodies), *map(_deviation, free)]
-    terms = [*(body for body in bodies if isinstance(body, Expr)), *(var(item.name) for item in free)]
+    exact = weights / [*[1] * len(bodies), *free.values()]
+    terms = [*(body for body in bodies if isinstance(body, Expr)), *map(var, free)]
     short = [significant(weight, 3) for weight in exact]
     lost = evaluate(weighted_sum(exact - short, terms), samples.columns).mean()
     return weighted_sum(short, terms, significant(offset + lost, 6))
