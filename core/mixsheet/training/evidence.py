@@ -10,7 +10,9 @@ from mixsheet.models.samples import Variable
 
 # The better reading leaves at most this share of the other's error.
 _CLEARLY = 0.8
-_SAMPLE_ROWS, _FEWEST_SPARE_ROWS = 2000, 10
+_FEWEST_SPARE_ROWS = 10
+# These bound the work. Of more columns, those that follow the results most closely are taken.
+_SAMPLE_ROWS, _MOST_OTHERS = 1000, 16
 # A column with so few values may stand for as many materials, so each value gets a term.
 _FEW_VALUES = 12
 
@@ -23,8 +25,11 @@ def explains_more(
     Each of the two is a column, or several side by side, with a value for every row of the table.
     """
     some = np.flatnonzero(rows)[:: rows.sum() // _SAMPLE_ROWS + 1]
-    terms = [term for variable in others for term in _terms(variable.numbers[some])]
-    errors = [_error([*terms, own[some]], measured.values[some]) for own in (better, usual)]
+    results, columns = measured.values[some], [variable.numbers[some] for variable in others]
+    if len(columns) > _MOST_OTHERS:
+        columns.sort(key=lambda values: -abs(_scores(values) @ results))
+    terms = [term for values in columns[:_MOST_OTHERS] for term in _terms(values)]
+    errors = [_error([*terms, own[some]], results) for own in (better, usual)]
     return errors[0] < _CLEARLY * errors[1]
 
 
@@ -36,8 +41,15 @@ def indicators(values: Floats) -> Floats:
 def _terms(values: Floats) -> list[Floats]:
     if len(np.unique(values)) <= _FEW_VALUES:
         return [indicators(values)]
-    scores = np.nan_to_num((values - np.nanmean(values)) / np.nanstd(values))
-    return [scores, scores**2]
+    return [_scores(values), _scores(values) ** 2]
+
+
+def _scores(values: Floats) -> Floats:
+    """Return the values in standard deviations from their mean, and 0 for a blank."""
+    given = values[np.isfinite(values)]
+    if not len(given) or not np.ptp(given):
+        return np.zeros(len(values))
+    return np.nan_to_num((values - given.mean()) / given.std())
 
 
 def _error(terms: list[Floats], measured: Floats) -> float:
