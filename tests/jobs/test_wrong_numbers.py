@@ -270,3 +270,16 @@ def test_adapting_one_job_mix_does_not_move_the_others():
     adapted = mixsheet.train(register({"AC": (2.65, 12)}, sets=3), adapt=model)
     predicted = adapted.predict({"Pb (%)": 5, "Mix": ["AC", "AC PMB"]})
     assert predicted == pytest.approx([12, np.nan], abs=0.4, nan_ok=True)
+
+
+def test_results_that_run_down_to_zero_are_no_slips():
+    ruts = np.append(0.004, np.linspace(0.2, 10, 59))
+    model = train(pd.DataFrame({"Passes": np.sqrt(ruts) + np.sin(np.arange(60)) / 5, "Rut": ruts}), "Rut")
+    assert model.validation.rows == 60
+
+
+def test_a_slip_in_a_set_of_two_is_asked_about():
+    log = register({"A": (2.6, 7), "B": (2.66, 12), "C": (2.72, 20)}).drop(index=2).reset_index(drop=True)
+    log.loc[1, STABILITY] *= 10
+    with pytest.raises(InputError, match="mistyped in row 3:"):
+        train(log)
