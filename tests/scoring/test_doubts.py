@@ -472,3 +472,8 @@ def test_names_show_that_labels_written_once_stand_in_the_middle_of_their_sets(s
 
 def test_a_pass_on_a_short_set_is_noted(score):
     assert "fewer than the usual 3 specimens: rows 5–6." in score(sets(GOOD, GOOD[:2], GOOD)).attrs["summary"]
+
+
+def test_a_full_stop_after_a_label_does_not_part_a_set(score):
+    rows = sets((7.9, 8.2, 8.3), GOOD, extra=["North.", *["North"] * 5])
+    assert letters(score(rows, [*HEADINGS, "Contractor"])) == "pppppp"

@@ -123,13 +123,14 @@ class Column:
 
     @cached_property
     def codes(self) -> np.ndarray:
-        """A number for each different value, whatever its case and spacing, and -1 for a blank."""
+        """A number for each different value, whatever its case, spacing or full stop; -1 for a blank."""
         if not np.isin(self._kinds, (EMPTY, NUMBER, DATE)).all():
             numbers = self._cells.typed.values[self._source_rows]
             if self.meaning.key in _NAMES or np.isnan(numbers[self.filled]).any():
                 keys: dict[str, int] = {"": -1}
                 known = {
-                    text: keys.setdefault(fold(text), len(keys) - 1) for text in dict.fromkeys(self.texts)
+                    text: keys.setdefault(fold(text).rstrip(".") or text, len(keys) - 1)
+                    for text in dict.fromkeys(self.texts)
                 }
                 return np.array([known[text] for text in self.texts])
         else:
