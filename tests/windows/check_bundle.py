@@ -168,7 +168,7 @@ def test_a_struck_row_is_seen_in_an_xls_file(work):
             sheet.write(row, column, value, struck if row == 8 else xlwt.Style.default_style)
     book.save(work / "old.xls")
     _, text = double_click("mixsheet-in-a-terminal.cmd", "design", "old.xls", cwd=work)
-    assert "Row 9 is struck through" in text
+    assert "row 9 is struck through" in text
 
 
 def test_score_train_and_check_in_the_window_alone(work, shared):
