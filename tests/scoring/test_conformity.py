@@ -170,3 +170,8 @@ def test_a_job_mix_ends_on_its_last_day(tmp_path):
     rows = ({"Date": dt.date(2026, 3, day)} for day in (1, 2, 3))
     table = "Mix,Valid until,Stability min (kN)\nA,2026-03-02,8"
     assert by_job_mix(tmp_path, table, *rows) == ["pass", "pass", "not checked"]
+
+
+def test_a_converted_limit_is_told_with_few_digits(tmp_path):
+    spec = own_limits(tmp_path, "stability,816.333814299,,kgf,,")
+    assert results(specimens({"Stability (kgf)": 770}), spec) == ["fail: stability 770 < 816.3 kgf"]

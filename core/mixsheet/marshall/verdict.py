@@ -103,7 +103,9 @@ class Check:
     scale: float = 1
 
     def _told(self, bound: Expr) -> Expr:
-        told = bound if self.scale == 1 else rounded(bound * self.scale, self.shown_decimals + 1)
+        # A limit in kgf or lbf may have been converted, and needs no more than one decimal.
+        is_as_typed = self.scale == 1 and self.shown_decimals > 0
+        told = bound if is_as_typed else rounded(bound * self.scale, self.shown_decimals + 1)
         return _folded(told) or told
 
     @cached_property
