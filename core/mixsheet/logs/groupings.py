@@ -60,7 +60,7 @@ def other_groupings(log: Log, sets: Sets) -> Iterator[Grouping]:
         by_name = [stems(names)] if names else []
         yield from _mislabelled(log, sets, by_name)
         if names:
-            yield from _against_names(names, sets, [*by_name, restarts(names, np.zeros_like(sets.codes))])
+            yield from _against_names(names, sets, by_name[0])
     if not column_of(log, "set") and (sets.sizes == 1).sum() > 1:
         yield from _unnamed(log, sets)
     yield from _around_labels(log, sets)
@@ -175,17 +175,19 @@ def _mislabelled(log: Log, sets: Sets, by_name: list[Codes]) -> Iterator[Groupin
             yield _together(sets, groups, rows, question)
 
 
-def _against_names(names: Column, sets: Sets, keys: list[Codes]) -> Iterator[Grouping]:
+def _against_names(names: Column, sets: Sets, by_stem: Codes) -> Iterator[Grouping]:
     """The specimens' names, such as 6A to 6C or 1 to 3, may begin a set on another row than the labels do."""
     question = Question(
         names.place,
         "the specimens' names and the other labels give different sets. Write the labels on each row.",
         (Answer("--column", "specimen_id=none", "the names do not show the sets"),),
     )
-    for key in keys:
+    # Numbers that begin again may be those of the moulds, so they say nothing against a whole set.
+    by_number = restarts(names, np.zeros_like(sets.codes))
+    for key, is_open in ((by_stem, True), (by_number, sets.sizes != sets.usual_size)):
         groups = runs(key, sets.soaked)
         shared = sizes(joint(groups, sets.codes))
-        is_crossed = (shared < sets.sizes) & (shared < sizes(groups)) & (sets.sizes != sets.usual_size)
+        is_crossed = (shared < sets.sizes) & (shared < sizes(groups)) & is_open
         if (rows := (count(groups, is_crossed) > 0) & (sizes(groups) <= LARGEST_SET)).any():
             yield _together(sets, groups, rows, question)
 
