@@ -1,6 +1,7 @@
 """Sets in doubt: what holds them back, what settles them, and what leaves them alone."""
 
 import datetime as dt
+import random
 
 import pytest
 
@@ -468,6 +469,25 @@ def test_names_show_that_labels_written_once_stand_in_the_middle_of_their_sets(s
     rows = sets((11, 11.2), (9.1, 9.2), (7.3, 8.2, 8.3), (11, 11.1), (12, 12.1))
     rows = [[row[0] if n in (0, 2, 5, 7, 9) else None, *row[1:]] for n, row in enumerate(rows)]
     assert "p" not in letters(score(rows))[4:7]
+
+
+@pytest.mark.parametrize("shown_by", ["numbers", "empty rows", "nothing"])
+def test_no_row_of_a_failing_set_passes_wherever_its_label_stands(score, shown_by):
+    draw = random.Random(shown_by)
+    for _ in range(12):
+        own = [[round(draw.gauss(level, 0.4), 2) for _ in range(3)] for level in (11, 7.9, 9, 8.1, 7.8, 12)]
+        # With nothing else to go by, only a first row without a label shows that the labels wander.
+        labelled = [1, 1, 1, *(draw.randrange(3) for _ in own[3:])]
+        if shown_by != "nothing":
+            labelled[0] = 0
+        rows = []
+        for number, loads in enumerate(own):
+            for at, load in enumerate(loads):
+                name = at + 1 if shown_by == "numbers" else 3 * number + at
+                rows.append([f"S{number}" if at == labelled[number] else None, name, load, 3 + at / 10])
+            rows += [[]] * (shown_by == "empty rows")
+        fails = [round(sum(loads) / 3, 9) < 8 for loads in own for _ in loads]
+        assert ("p", True) not in zip(letters(score(rows)), fails, strict=True)
 
 
 def test_a_pass_on_a_short_set_is_noted(score):

@@ -8,7 +8,7 @@ import numpy as np
 
 from mixsheet.errors import Answer, Question
 from mixsheet.learning.folds import Codes
-from mixsheet.logs.codes import chunks, count, firsts, joint, parted, runs, sizes, split
+from mixsheet.logs.codes import chunks, count, firsts, joint, parted, places, runs, sizes, split
 from mixsheet.logs.log import Log
 from mixsheet.logs.sets import (
     RECIPE,
@@ -116,11 +116,9 @@ def _how_many(log: Log, text: str, *offered: int) -> Question:
 
 
 def _several_in_one(log: Log, sets: Sets) -> Iterator[Grouping]:
-    table, names = log.table, column_of(log, "specimen_id")
+    names = column_of(log, "specimen_id")
     usual = np.where(sets.is_stated, sets.usual_size, min(sets.usual_size, USUAL_SIZE))
-    filled = np.union1d(table.rows, list(table.skipped))
-    breaks = table.rows - np.searchsorted(filled, table.rows)
-    keys = [(runs(sets.codes), True), (breaks, True), *([(stems(names), True)] if names else [])]
+    keys = [(runs(sets.codes), True), (_breaks(log), True), *([(stems(names), True)] if names else [])]
     keys += [(chunks(sets.codes, size) * (usual == size), False) for size in np.unique(usual).tolist()]
     for key, likely in keys:
         if (rows := parted(sets.codes, key)).any():
@@ -214,8 +212,8 @@ def _separate_samples(log: Log, sets: Sets) -> Iterator[Grouping]:
     rows, names = ~sets.is_stated & (sets.sizes > 1), column_of(log, "specimen_id")
     if not rows.any():
         return
-    if places := [c.codes for c in _unexplained(log) if _PLACE.search(fold(c.heading))]:
-        rows &= parted(sets.codes, joint(*places), least=1)
+    if spots := [c.codes for c in _unexplained(log) if _PLACE.search(fold(c.heading))]:
+        rows &= parted(sets.codes, joint(*spots), least=1)
     elif (np.bincount(sets.codes) == sets.usual_size).mean() >= PATTERN:
         return
     elif label_codes(log, RECIPE).max() > label_codes(log, ["mix"]).max():
@@ -271,23 +269,44 @@ def _unnamed(log: Log, sets: Sets) -> Iterator[Grouping]:
 def _around_labels(log: Log, sets: Sets) -> Iterator[Grouping]:
     """Where labels stand on some rows only, and not on the first of each set, a row may go either way."""
     columns = filter(None, (column_of(log, key) for key in ("set", *SAMPLE, *RECIPE)))
-    sparse = next((column for column in columns if _marks_sets(column.filled)), None)
-    if sparse is None or (sets.sizes[sparse.filled] > 1).all():
+    sparse = next((column for column in columns if _marks_sets(_written(column))), None)
+    if sparse is None:
         return
-    labelled = np.flatnonzero(sparse.filled)
+    written, names = _written(sparse), column_of(log, "specimen_id")
     question = Question(
         sparse.place,
         "only some rows have a value, so the sets are not clear. Write it on each row, or on the first row "
         "of each set.",
         (Answer("--set", "set_size=1", "judge each row alone"),),
     )
-    middles, rows = (labelled[1:] + labelled[:-1]) / 2, np.arange(len(sets.codes))
-    is_loose = (sets.sizes == 1) | (count(sets.codes, sparse.filled) == 0)
-    for borders in (middles + 0.25, middles - 0.25, labelled - 0.5, labelled + 0.5):
-        groups = np.searchsorted(borders, rows)
-        yield _together(
-            sets, groups, (count(groups, is_loose) > 0) & (sizes(groups) <= LARGEST_SET), question
-        )
+
+    def with_one_label(groups: Codes) -> np.ndarray:
+        return (count(groups, written) == 1) & (sizes(groups) <= LARGEST_SET)
+
+    # Empty rows or the specimens' names may show where the sets begin.
+    for key in (_breaks(log), *([stems(names), restarts(names, np.zeros_like(sets.codes))] if names else [])):
+        groups = runs(key)
+        if (rows := with_one_label(groups)).mean() >= PATTERN and (places(groups)[written] > 0).sum() > 1:
+            shown = _together(sets, groups, rows, question)
+            yield shown._replace(reason="it is not clear which set holds {}", likely=True)
+            return
+    if (sets.sizes[written] > 1).all():
+        return
+    is_loose = (sets.sizes == 1) | (count(sets.codes, written) == 0)
+    for size in range(2, LARGEST_SET + 1):
+        for groups in (np.arange(start, start + len(written)) // size for start in range(size)):
+            yield _together(sets, groups, with_one_label(groups) & (count(groups, is_loose) > 0), question)
+
+
+def _written(column: Column) -> np.ndarray:
+    """Return which rows have a value that was not carried to them."""
+    return column.filled & ~np.isin(column.rows, list(column.carried))
+
+
+def _breaks(log: Log) -> np.ndarray:
+    """Return a key that moves on at each empty row."""
+    table = log.table
+    return table.rows - np.searchsorted(np.union1d(table.rows, list(table.skipped)), table.rows)
 
 
 def _marks_sets(filled: np.ndarray) -> bool:
