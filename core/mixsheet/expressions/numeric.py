@@ -16,7 +16,7 @@ Texts = NDArray[np.object_]
 # and under the 128 KB from which an allocator asks the system for fresh pages.
 _BLOCK_CELLS = 12_000
 # Every step's values are kept until the end, so long columns go through in pieces.
-_BLOCK_ROWS = 12_500
+_BLOCK_ROWS = 6_250
 _ACROSS_ROWS = ("mean_by", "count_by")
 
 

@@ -185,6 +185,8 @@ class Samples:
         ]
 
     def take(self, rows: NDArray[Any]) -> Samples:
+        if rows.dtype == bool and rows.all():
+            return self
         variables = tuple(variable.take(rows) for variable in self.variables)
         replicates = None if self.replicates is None else self.replicates[rows]
         return Samples(

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixsheet.errors import InputError
 from mixsheet.expressions.numeric import evaluate
-from mixsheet.expressions.tree import Expr, const
+from mixsheet.expressions.tree import Expr, const, var
 from mixsheet.learning.folds import Codes, count_groups, group_codes
 from mixsheet.learning.intervals import COVERAGE, FEWEST_GROUPS, conformal_bound, half_width
 from mixsheet.learning.metrics import Floats, rmse
@@ -127,9 +127,12 @@ def _from_published(published: Predictor, samples: Samples, found: Measurements)
         Variable(key, found.values(key)[samples.rows], QUANTITIES[key].unit, key) for key in INPUTS
     )
     samples = replace(samples, variables=inputs)
-    value = convert(published.value, QUANTITIES[published.target].kind, published.unit, samples.target.unit)
-    values = evaluate(value, samples.columns)
-    in_range = np.isfinite(evaluate(published.prediction(), samples.columns))
+    kind = QUANTITIES[published.target].kind
+    value = convert(published.value, kind, published.unit, samples.target.unit)
+    raw = {"equation": evaluate(published.value, samples.columns)}
+    values = convert(raw["equation"], kind, published.unit, samples.target.unit)
+    guarded = replace(published, value=var("equation")).prediction()
+    in_range = np.isfinite(evaluate(guarded, samples.columns | raw))
     defined = np.isfinite(values) & np.isfinite(samples.numeric).all(axis=1)
 
     def equation(matrix: Floats) -> Floats:

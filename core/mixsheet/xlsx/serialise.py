@@ -88,9 +88,7 @@ class ValueCells:
         if types == {str}:
             return list(map(self._text, items))
         if items and types <= {float, int, type(None)}:
-            opening, closing = self._style + b"><v>", b"</v></c>"
-            tails = opening + _digits(items).replace(b",", closing + b"," + opening) + closing
-            return tails.replace(b"><v>null</v></c>", b"/>").split(b",")
+            return self._numbers(items, b"", b"/>")
         return [self._text(item) if type(item) is str else self._tail(plain(item)) for item in items]
 
     def of_formulas(self, formulas: Sequence[bytes], values: NDArray[Any]) -> list[bytes]:
@@ -114,11 +112,15 @@ class ValueCells:
                 )
             )
             return [tails[item] for item in items]
-        opening, closing = b"%b>%b<v>" % (self._style, formula), b"</v></c>"
-        joined = opening + _digits(items).replace(b",", closing + b"," + opening) + closing
-        return joined.replace(opening + b"null" + closing, self._style + cell_content("", formula)).split(
-            b","
-        )
+        return self._numbers(items, formula, cell_content("", formula))
+
+    def _numbers(self, numbers: list[Any], formula: bytes, gap: bytes) -> list[bytes]:
+        opening, closing, digits = b"%b>%b<v>" % (self._style, formula), b"</v></c>", _digits(numbers)
+        tails = b"".join([opening, digits.replace(b",", closing + b"," + opening), closing]).split(b",")
+        if b"n" in digits:
+            null, empty = opening + b"null" + closing, self._style + gap
+            return [empty if tail == null else tail for tail in tails]
+        return tails
 
     def _tail(self, value: Any) -> bytes:
         if value is None or isinstance(value, str):
@@ -142,7 +144,8 @@ class ValueCells:
 
 def rows_of_cells(numbers: Sequence[int], columns: Mapping[int, list[bytes]]) -> list[bytes]:
     """Each row's cells, from its number (counting from 1) and each column's tails."""
-    labels, order = [b"%d" % number for number in numbers], sorted(columns)
-    template = "".join(f'<c r="{column_letters(column)}%b"%b' for column in order).encode()
-    fields = [field for column in order for field in (labels, columns[column])]
-    return list(map(template.__mod__, zip(*fields, strict=True))) if order else [b""] * len(labels)
+    labels = [b'%d"' % number for number in numbers]
+    pieces: list[list[bytes]] = []
+    for column in sorted(columns):
+        pieces += [f'<c r="{column_letters(column)}'.encode()] * len(labels), labels, columns[column]
+    return list(map(b"".join, zip(*pieces, strict=True))) if pieces else [b""] * len(labels)
