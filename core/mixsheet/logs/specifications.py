@@ -88,35 +88,33 @@ def read_limits(path: Path, choices: Choices, first_heading: str) -> Table:
     headed = [row for row, text in above if re.fullmatch(first_heading, fold(text))]
     if headed and headed[-1] != table.header_row and table.header and headed[-1] not in table.header.rows:
         table = build_table(grid, find_header(grid, headed[-1]), choices, False)
-    _refuse_unread(table)
+    _refuse_limits_in(table, range(min(table.header.rows) if table.header else 0))
+    table = _with_last_rows(table, choices)
+    if struck := {row for rows in grid.struck_rows.values() for row in rows} & {*table.rows.tolist()}:
+        raise InputError(
+            f"{table.name}, row {min(struck) + 1} is struck through. If it no longer applies, delete it. "
+            "If it does, remove the line through it."
+        )
     for column in table.columns:
         column.carry(dittoed(column), is_ditto=True)
+    return table
+
+
+def _with_last_rows(table: Table, choices: Choices) -> Table:
+    """Return the table with the rows of limits that were taken for footnotes."""
+    grid = table.grid
     notes = [row for row, reason in table.skipped.items() if reason not in ("headings", REPEATED)]
-    texts = {row: [text for c in table.columns if (text := table.grid.text(row, c.index))] for row in notes}
+    texts = {row: [text for c in table.columns if (text := grid.text(row, c.index))] for row in notes}
     filled = [row for row, own in texts.items() if any(typed_bounds(t) or parse_number(t) for t in own[1:])]
     _refuse_limits_in(table, [row for row in notes if row not in filled and row > table.header_row])
     if not filled or table.header is None:
         return table
-    whole = build_table(
-        table.grid, table.header, choices.answered(row_answer(table.grid, filled, USE, "")), False
-    )
-    if lost := sorted(set(filled) - set(whole.rows.tolist())):
+    whole = build_table(grid, table.header, choices.answered(row_answer(grid, filled, USE, "")), False)
+    if lost := set(filled) - set(whole.rows.tolist()):
         raise InputError(
-            f"{table.name}, row {lost[0] + 1}: these limits were read as headings. Type plain numbers."
+            f"{table.name}, row {min(lost) + 1}: these limits were read as headings. Type plain numbers."
         )
     return whole
-
-
-def _refuse_unread(table: Table) -> None:
-    """Refuse limits above the headings, and rows that may have been withdrawn."""
-    _refuse_limits_in(table, range(min(table.header.rows) if table.header else 0))
-    if struck := sorted(
-        {row for rows in table.grid.struck_rows.values() for row in rows} & {*table.rows.tolist()}
-    ):
-        raise InputError(
-            f"{table.name}, row {struck[0] + 1} is struck through. If it no longer applies, delete it. "
-            "If it does, remove the line through it."
-        )
 
 
 def _refuse_limits_in(table: Table, rows: Iterable[int]) -> None:
