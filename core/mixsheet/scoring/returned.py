@@ -61,6 +61,8 @@ def read_returned(path: Path, choices: Choices) -> Returned | None:
     ]
     failed = sum(lot.verdict.startswith(FAIL) for lot in records.lots)
     left_out = [f"{count:,} ({reason})" for reason, count in records.left_out.items()]
+    notes = [f"Specimens left out, as in the workbook: {listed(left_out, ', ')}."] if left_out else []
+    notes += [f'Row numbers are those of the scored copy. Its column "{rows[0][0]}" gives the original row.']
     passed = len(records.lots) - len(open_lots)
     lots = Section(
         f"Lots in {path.name}",
@@ -70,7 +72,7 @@ def read_returned(path: Path, choices: Choices) -> Returned | None:
             [lot.lot, lot.date, lot.mix, lot.tonnes, lot.pay, lot.decision, lot.verdict]
             for lot in records.lots
         ],
-        [f"Specimens left out, as in the workbook: {listed(left_out, ', ')}."] if left_out else [],
+        notes,
         spans=(1, 1, 1, 1, 1, 2, 4),
         decimals=1,
         digest=listed(open_lots, "\n", _MOST_PRINTED).splitlines(),
