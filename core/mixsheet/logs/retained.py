@@ -7,6 +7,7 @@ from mixsheet.logs.codes import count, firsts, joint
 from mixsheet.logs.log import Log
 from mixsheet.logs.measurements import Measure, Measurements, add_measure
 from mixsheet.logs.sets import RECIPE, SAMPLE, Sets, label_codes
+from mixsheet.marshall.volumetrics import retained_stability
 
 RETAINED = "retained_stability"
 
@@ -29,7 +30,7 @@ def add_soaking(log: Log, found: Measurements, sets: Sets) -> Expr | None:
             ("load missing", indicator(negation(present(load.cell)))),
         )
     )
-    share = choose(above(gaps, 0), MISSING, 100 * soaked / dry)
+    share = choose(above(gaps, 0), MISSING, retained_stability(soaked, dry))
     add_measure(found, Measure(RETAINED, share, "%", load.roots, load.assumed))
     return is_soaked
 

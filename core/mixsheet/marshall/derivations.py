@@ -100,7 +100,7 @@ DERIVATIONS = (
     Derivation(
         "retained_stability",
         ("stability_soaked", "stability"),
-        lambda soaked, dry: 100 * soaked / dry,
+        v.retained_stability,
         last_resort=True,
         on_demand=True,
     ),

@@ -29,6 +29,7 @@ from mixsheet.logs.measurements import Measure
 from mixsheet.logs.sets import Sets
 from mixsheet.logs.watching import rows_copied
 from mixsheet.logs.workings import Workings, headed
+from mixsheet.marshall.acceptance import mean_of_others
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.replicates import ABSOLUTE, RELATIVE, allowance, is_stray
 from mixsheet.marshall.units import convert, shown_unit
@@ -152,7 +153,7 @@ class SetMeans:
     def carries(self, limit: SetLimit, is_doubtful: Expr | None) -> Expr:
         """Return whether the set would fail without this row, which is far from the others or doubtful."""
         assert limit.check.mean
-        others = (limit.check.mean * self.size - limit.item.cell) / (self.size - 1)
+        others = mean_of_others(limit.item.cell, limit.check.mean, self.size)
         fails = choose(is_doubtful, first_present(limit.failed(others), 0), 0) if is_doubtful else const(0)
         if limit.item.key in RELATIVE or limit.item.key in ABSOLUTE:
             # If it is a slip, the true result may lie a little to the other side of its replicates.

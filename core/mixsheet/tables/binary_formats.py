@@ -6,11 +6,9 @@ import struct
 import zipfile
 from collections.abc import Iterator, Mapping
 
-from lxml import etree
-
 from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.number_formats import is_percentage
-from mixsheet.xlsx.package import COMPOUND_FILE
+from mixsheet.xlsx.package import COMPOUND_FILE, parse_xml, relationships_part
 from mixsheet.xlsx.survey import Survey
 from mixsheet.xlsx.visibility import LEAST_HEIGHT
 
@@ -106,10 +104,9 @@ def _styles(archive: zipfile.ZipFile) -> dict[int, tuple[bool, bool]]:
 
 
 def _related(archive: zipfile.ZipFile, part: str) -> Mapping[str, str]:
-    folder, name = posixpath.split(part)
-    if (listing := f"{folder}/_rels/{name}.rels") not in archive.namelist():
+    if (listing := relationships_part(part)) not in archive.namelist():
         return {}
-    links = etree.fromstring(archive.read(listing), etree.XMLParser(resolve_entities=False))
+    folder, links = posixpath.dirname(part), parse_xml(archive.read(listing))
     return {
         link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/")
         for link in links.iterfind("{*}Relationship")

@@ -26,10 +26,7 @@ def read_table(
     choices = choices or Choices()
     tables = read_tables(source, choices, summaries=summaries)
     if len(tables) > 1:
-        names = ", ".join(f'"{table.sheet}"' for table in tables)
-        raise _which_sheet(
-            Path(source), [str(table.sheet) for table in tables], f"it has tables on several sheets: {names}."
-        )
+        raise _which_sheet(Path(source), [str(table.sheet) for table in tables])
     return tables[0]
 
 
@@ -117,8 +114,7 @@ def _best_sheets(book: SourceWorkbook, choices: Choices, summaries: bool) -> lis
     best = max(rank for rank, _ in found.values())
     candidates = {sheet: result for sheet, (rank, result) in found.items() if rank == best}
     if len(candidates) > 1 and _NO_TABLE < best < _LOG:
-        names = ", ".join(f'"{sheet}"' for sheet in candidates)
-        raise _which_sheet(book.path, list(candidates), f"it has tables on several sheets: {names}.")
+        raise _which_sheet(book.path, list(candidates))
     if error := next((result for result in candidates.values() if isinstance(result, InputError)), None):
         raise error
     tables = [result for result in candidates.values() if isinstance(result, Table)]
@@ -145,10 +141,12 @@ def _refuse_continuation(grid: Grid, log: Table) -> None:
         )
 
 
-def _which_sheet(path: Path, sheets: list[str], problem: str) -> InputError:
+def _which_sheet(path: Path, sheets: list[str]) -> InputError:
     book = SourceWorkbook(path, load_bytes(path))
     answers = tuple(Answer("--sheet", book.pasteable(sheet), sheet) for sheet in sheets)
-    return asking(Question(str(path), f"{problem} Which sheet should be read?", answers))
+    names = ", ".join(f'"{sheet}"' for sheet in sheets)
+    text = f"it has tables on several sheets: {names}. Which sheet should be read?"
+    return asking(Question(str(path), text, answers))
 
 
 _EMPTY, _NO_TABLE, _WORDS, _NUMBERS, _QUANTITIES, _LOG = range(6)

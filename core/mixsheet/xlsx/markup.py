@@ -12,8 +12,6 @@ CELL_REST = rb'(\d+)"([^>/]*)(?:/>|>(.*?)</c>)'
 HAS_CONTENT = rb'\d+"[^>/]*>\s*<(?:f|is|v>[^<]|v )'
 # Groups: the row's number and its other attributes.
 ROW_TAG = re.compile(rb'<row r="(\d+)"([^>]*)>')
-# Groups: the column's letters, then those of `CELL_REST`.
-CELL = re.compile(rb'<c r="([A-Z]+)' + CELL_REST, re.DOTALL)
 # Groups: the attributes and the text.
 FORMULA = re.compile(rb"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
 # The elements outside the cells that hold formulas: rules, validations and sparklines.
