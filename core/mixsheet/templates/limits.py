@@ -26,12 +26,14 @@ from mixsheet.templates.common import Template
 from mixsheet.templates.formulas import all_that_hold, first_that_holds
 from mixsheet.wording import capitalised
 
+# A QC workbook reads these words back from a saved design, so both templates use the same.
 OWN_LIMITS = "Own limits only"
+YOUR_FILE = " (your file)"
 WAIVED = "none"
 LIMITED, LACKING = "limited", "lacking"
 
 _UNBOUNDED = 1e9
-_ABSENT = "-"  # In a look-up table, where an empty cell would read as 0.
+ABSENT = "-"  # In a look-up table, where an empty cell would read as 0.
 _BREACHES = breaches(var("value"), var("least"), var("most"))
 # What a limit can be, in the standard unit, where that is narrower than what a result can be.
 _PLAUSIBLE_LIMITS = {"stability": (2.0, 60.0), "flow": (1.0, 10.0), "marshall_quotient": (0.5, 30.0)}
@@ -136,7 +138,7 @@ class SpecificationSheet:
         own = [chosen] if chosen and chosen not in presets().values() else []
         self._template = template
         self._offered = [*own, *presets().values(), Specification("", OWN_LIMITS, "", ())]
-        names = [f"{spec.title} (your file)" if spec in own else spec.title for spec in self._offered]
+        names = [spec.title + YOUR_FILE if spec in own else spec.title for spec in self._offered]
         (titles,) = template.lists(["Specification"], [[name] for name in names])
         sheet = template.sheet("Specification", [34, 10, *[12] * 6, 54], landscape=True, pages=1)
         self._flow = flow = theme.Flow(sheet, len(_HEADINGS) - 1)
@@ -168,7 +170,7 @@ class SpecificationSheet:
 
     def fact(self, label: str, read: Callable[[Specification], str | float | None]) -> str:
         """Return a cell with what `read` gives for the chosen specification; blank for none."""
-        (column,) = self._template.lists([label], [[read(spec) or _ABSENT] for spec in self._offered])
+        (column,) = self._template.lists([label], [[read(spec) or ABSENT] for spec in self._offered])
         return self._template.working(f"Specification: {label}", _pick(column, self._number))
 
     def add_limits(
@@ -212,10 +214,11 @@ def _is_slip(key: str, own: str, size: str) -> str:
 
 
 def _pick(column: Range, row: str) -> str:
-    return f'IF({row}=0,"",IF(INDEX({column},{row})="{_ABSENT}","",INDEX({column},{row})))'
+    return f'IF({row}=0,"",IF(INDEX({column},{row})="{ABSENT}","",INDEX({column},{row})))'
 
 
-def _compared(limit: Limit) -> list[float | None]:
+def compared_ends(limit: Limit) -> list[float | None]:
+    """Return the least and the greatest result that pass, allowing for the limit's rounding."""
     low, high = (None if end is None else const(end) for end in (limit.low, limit.high))
     return [end.value if end else None for end in widened(low, high, limit.decimals)]
 
@@ -330,7 +333,7 @@ def _rows(
     if spec.least_vma:
         least = _least_vma(spec, nominal_size, design_voids)
         least = template.working(f"{spec.title}: minimum VMA", least)
-        lacks = Formula(f'IF({least}="{_ABSENT}",1,0)')
+        lacks = Formula(f'IF({least}="{ABSENT}",1,0)')
         rows["VMA"] = [Formula(least), None, Formula(least), None, 1, None, None, lacks]
     for limit in spec.limits:
         key = limit.quantity
@@ -339,9 +342,9 @@ def _rows(
                 f"{spec.title} limits {key} twice. A template takes one limit a quantity: keep one."
             )
         size = UNITS[QUANTITIES[key].kind][limit.unit or QUANTITIES[key].unit]
-        ends = (limit.low, limit.high, *_compared(limit))
+        ends = (limit.low, limit.high, *compared_ends(limit))
         rows[key] = [*ends, size, limit.same_unit, _printed(limit), 0]
-    return [[f"{number} {key}", *(_ABSENT if c is None else c for c in row)] for key, row in rows.items()]
+    return [[f"{number} {key}", *(ABSENT if c is None else c for c in row)] for key, row in rows.items()]
 
 
 def _least_vma(spec: Specification, nominal_size: str, design_voids: str) -> str:
@@ -354,5 +357,5 @@ def _least_vma(spec: Specification, nominal_size: str, design_voids: str) -> str
             for (start, before), (end, after) in pairwise(zip(columns, least, strict=True))
         )
         branches.append((f"{size}={row_size}", f"{least[0]}{''.join(rises)}"))
-    tabled = first_that_holds(branches, f'"{_ABSENT}"')
-    return f'IF(AND({design_voids}>={columns[0]},{design_voids}<={columns[-1]}),{tabled},"{_ABSENT}")'
+    tabled = first_that_holds(branches, f'"{ABSENT}"')
+    return f'IF(AND({design_voids}>={columns[0]},{design_voids}<={columns[-1]}),{tabled},"{ABSENT}")'

@@ -60,7 +60,7 @@ class Aggregates:
         of_blend: The blend's "Gsb", "NMAS" and "P200".
         gsb, nominal_size, dust: Those in use: Setup's if typed there, else the blend's.
         verdict: Blank while there is no band.
-        is_proposed: The condition that nobody has said that the specimens were made with these shares.
+        is_proposed: The condition that the shares are marked as anything but those of the specimens.
     """
 
     stockpiles: list[Stockpile]

@@ -12,6 +12,7 @@ from mixsheet.marshall.specifications import Specification
 from mixsheet.marshall.verdict import PASS
 from mixsheet.models.predictor import Predictor
 from mixsheet.templates.labels import label
+from mixsheet.templates.limits import WAIVED
 from mixsheet.templates.marks import RESULT_MARK
 from mixsheet.templates.qc.catalogue import title_of
 from mixsheet.templates.qc.entries import KIND, Entries, Row, noted
@@ -19,7 +20,7 @@ from mixsheet.templates.qc.lots import DECISIONS
 from mixsheet.templates.qc.period import TOTALS
 from mixsheet.templates.qc.predictions import further_inputs, input_heading
 from mixsheet.templates.qc.records import Judged, entries_of
-from mixsheet.templates.qc.results import RESULTS, SIEVES, WAIVED
+from mixsheet.templates.qc.results import RESULTS, SIEVES
 from mixsheet.templates.qc.saved_limits import own_specifications
 from mixsheet.templates.qc.typed import SavedTemplate
 from mixsheet.templates.qc.version1 import own_limits

@@ -12,16 +12,13 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import DESIGN_VOIDS, Limit, Specification, presets
 from mixsheet.marshall.tolerances import tolerances
 from mixsheet.marshall.units import UNITS, convert
-from mixsheet.marshall.verdict import widened
 from mixsheet.marshall.volumetrics import binder_by_mix
 from mixsheet.sheets.layout import Content
 from mixsheet.templates.common import Template
+from mixsheet.templates.limits import ABSENT, OWN_LIMITS, WAIVED, YOUR_FILE, compared_ends
 from mixsheet.templates.qc.ledger import named
-from mixsheet.templates.qc.results import OF_SAMPLES, WAIVED
+from mixsheet.templates.qc.results import OF_SAMPLES
 
-OWN_LIMITS = "Own limits only"
-YOUR_FILE = " (your file)"
-ABSENT = "-"  # In a look-up table, where an empty cell would read as 0.
 # Version 1 has a table with the same headings, so one reader serves both.
 LIMIT_HEADINGS = ("key", "low", "high", "least", "most", "size", "same unit", "applies to", "lacks")
 BINDER = -1  # In the place of a sieve's size.
@@ -125,10 +122,8 @@ def _limit_rows(number: int, spec: Specification) -> list[list[Content]]:
                 f"{spec.title} limits {key} twice. Keep one in the file, and type any limit on single "
                 "results on the workbook's Limits sheet."
             )
-        low, high = (None if end is None else const(end) for end in (limit.low, limit.high))
-        compared = [end.value if end else None for end in widened(low, high, limit.decimals)]
         size = UNITS[QUANTITIES[key].kind][limit.unit or QUANTITIES[key].unit]
-        rows[key] = [limit.low, limit.high, *compared, size, limit.same_unit, limit.applies_to, 0]
+        rows[key] = [limit.low, limit.high, *compared_ends(limit), size, limit.same_unit, limit.applies_to, 0]
     return [[f"{number} {key}", *row] for key, row in rows.items()]
 
 

@@ -14,6 +14,7 @@ from mixsheet.marshall.acceptance import (
 from mixsheet.marshall.verdict import FAIL, NOT_CHECKED, PASS
 from mixsheet.sheets.entries import TEXT_ENTRY, number_entry, quantity_entry
 from mixsheet.templates.formulas import first_that_holds
+from mixsheet.templates.limits import WAIVED
 from mixsheet.templates.qc.frame import MASSES, Frame, result_style
 from mixsheet.templates.qc.identity import (
     ask_identity,
@@ -32,7 +33,7 @@ from mixsheet.templates.qc.ledger import (
     worded,
     write_flag,
 )
-from mixsheet.templates.qc.results import OF_CORES, UNBOUNDED, WAIVED
+from mixsheet.templates.qc.results import OF_CORES, UNBOUNDED
 from mixsheet.templates.qc.samples import NOT_COUNTED
 from mixsheet.templates.qc.specimens import ask_masses, write_gmb
 from mixsheet.templates.qc.statistics import count_column

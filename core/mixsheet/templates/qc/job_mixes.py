@@ -7,7 +7,8 @@ from mixsheet.sheets.entries import DATE_ENTRY, TEXT_ENTRY, Entry, number_entry,
 from mixsheet.sheets.layout import Box, ConditionalFormat, Validation
 from mixsheet.templates.common import COURSES
 from mixsheet.templates.formulas import all_that_hold, first_that_holds
-from mixsheet.templates.qc.catalogue import ABSENT, BINDER
+from mixsheet.templates.limits import ABSENT, WAIVED
+from mixsheet.templates.qc.catalogue import BINDER
 from mixsheet.templates.qc.frame import Frame
 from mixsheet.templates.qc.ledger import MESSAGE, NUMBER, TOP, WORDS, Branches, beyond, has_text, label_key
 from mixsheet.templates.qc.own_limits import own_figure, refused_row
@@ -18,7 +19,6 @@ from mixsheet.templates.qc.results import (
     RESULTS,
     SIEVES,
     UNBOUNDED,
-    WAIVED,
     WITH_SINGLE_LIMITS,
     WITH_TOLERANCE,
 )

@@ -2,13 +2,13 @@
 
 from mixsheet.marshall.acceptance import SENSIBLE_LIMITS, SENSIBLE_TOLERANCES
 from mixsheet.sheets import theme
-from mixsheet.sheets.entries import DATE_ENTRY, TEXT_ENTRY, Entry, choice_entry
-from mixsheet.sheets.layout import Box, ConditionalFormat, Content, Formula, Range, Validation
+from mixsheet.sheets.entries import DATE_ENTRY, TEXT_ENTRY, choice_entry
+from mixsheet.sheets.layout import ConditionalFormat, Content, Formula, Range
 from mixsheet.templates.formulas import first_that_holds
-from mixsheet.templates.qc.catalogue import ABSENT
+from mixsheet.templates.limits import ABSENT, WAIVED, waivable_entry
 from mixsheet.templates.qc.frame import Frame
 from mixsheet.templates.qc.ledger import MESSAGE, NUMBER, TOP, label_key, named
-from mixsheet.templates.qc.results import BOUNDED, RESULTS, SIEVES, WAIVED, WITH_SINGLE_LIMITS
+from mixsheet.templates.qc.results import BOUNDED, RESULTS, SIEVES, WITH_SINGLE_LIMITS
 
 _FIGURES = {
     "low": "Minimum",
@@ -27,12 +27,8 @@ def write_limits(frame: Frame) -> None:
     limits.ask("from", "From the revision dated (blank for all)", 12, DATE_ENTRY, "limit")
     limits.ask("result", "Result, or sieve in mm", 19, choice_entry(words), "limit")
     for key, heading in _FIGURES.items():
-        cell = limits[key].lstrip("$")
-        allowed = f'OR(ISNUMBER({cell}),{cell}="{WAIVED}")'
-        check = Validation(
-            Box(0, 0, 0, 0), "custom", source=allowed, message=f'Type a number, or "{WAIVED}".'
-        )
-        limits.ask(key, heading, 10, Entry(theme.INPUT.but(align="right"), check), "limit")
+        entry = waivable_entry(limits[key].lstrip("$"), f'Type a number, or "{WAIVED}".')
+        limits.ask(key, heading, 10, entry, "limit")
     limits.ask("source", "Clause of the contract", 18, TEXT_ENTRY, "limit")
 
     used = f"COUNTA({limits.typed})>0"

@@ -48,4 +48,3 @@ PAID = ("compaction", "Va", "Pb", *PAID_SIEVES, "stability", "thickness")
 VERIFIED = ("Pb", "Va", "stability", "flow", "fines", "compaction")
 
 UNBOUNDED = 1_000_000_000  # No limit is one that nothing can reach.
-WAIVED = "none"

@@ -10,7 +10,8 @@ from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.specifications import Limit, Specification, presets
 from mixsheet.marshall.units import UNITS
 from mixsheet.marshall.verdict import widened
-from mixsheet.templates.qc.catalogue import ABSENT, LIMIT_HEADINGS, OWN_LIMITS, YOUR_FILE, by_mix
+from mixsheet.templates.limits import ABSENT, OWN_LIMITS, YOUR_FILE
+from mixsheet.templates.qc.catalogue import LIMIT_HEADINGS, by_mix
 from mixsheet.templates.qc.entries import Row
 from mixsheet.templates.qc.results import OF_SAMPLES
 from mixsheet.templates.qc.typed import SavedTemplate

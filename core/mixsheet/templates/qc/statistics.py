@@ -49,12 +49,6 @@ def count_of(frame: Frame, key: str) -> str:
     return frame.lots[count_column(key)]
 
 
-def lot_bounds(frame: Frame, key: str, mix: str) -> tuple[str, str]:
-    if key == "second_sieve":
-        return frame.mixes.at("least_second_sieve", mix), frame.mixes.at("most_second_sieve", mix)
-    return frame.bounds(key, mix)
-
-
 def write_statistics(frame: Frame) -> None:
     lots, contract, mix = frame.lots, frame.contract, frame.lots["job"]
     _write_counts(frame)
@@ -104,7 +98,7 @@ def _write_pwl(frame: Frame, key: str) -> None:
     }
     spread = rule(standard_deviation(*map(var, cells)), **cells)
     deviation = lots.work(f"deviation_{key}", f'IF(OR({lots[key]}="",{count}<{LEAST_FOR_PWL}),"",{spread})')
-    low, high = (as_limit(bound, "NA()") for bound in lot_bounds(frame, key, mix))
+    low, high = (as_limit(bound, "NA()") for bound in frame.bounds(key, mix))
     pwl = unless_blank(
         deviation, f'IFERROR({pwl_from_statistics(count, lots[key], deviation, low, high)},"")'
     )

@@ -4,18 +4,10 @@ from collections import Counter, defaultdict
 
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.templates.labels import label, words
+from mixsheet.templates.limits import WAIVED
 from mixsheet.templates.qc.entries import Entries, Row, noted
 from mixsheet.templates.qc.ledger import TOP
-from mixsheet.templates.qc.results import (
-    DUST_RATIOS,
-    KINDS,
-    OF_CORES,
-    OF_SAMPLES,
-    RESULTS,
-    SIEVES,
-    WAIVED,
-    WITH_PWL,
-)
+from mixsheet.templates.qc.results import DUST_RATIOS, KINDS, OF_CORES, OF_SAMPLES, RESULTS, SIEVES, WITH_PWL
 from mixsheet.templates.qc.saved_limits import saved_specification
 from mixsheet.templates.qc.typed import SavedTemplate
 
