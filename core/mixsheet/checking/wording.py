@@ -3,14 +3,14 @@
 from itertools import takewhile
 
 from mixsheet.checking.findings import OF_VERDICTS, CheckReport, Finding
+from mixsheet.wording import counted
 
 _WIDTH, _CONTEXT = 100, 25
 NOT_COMPARED = "The results were not compared with an earlier copy."
 
 
 def tally(report: CheckReport) -> str:
-    count = len(report.findings)
-    return {0: "no findings", 1: "1 finding"}.get(count, f"{count:,} findings")
+    return counted(len(report.findings), "finding") if report.findings else "no findings"
 
 
 def report_text(report: CheckReport, name: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cache, cached_property
 
-from mixsheet.checking.record import Returned
+from mixsheet.checking.record import OriginalSheet, Returned
 from mixsheet.checking.structure import changed_cells, moved_sheets
 from mixsheet.sharing.draft import Draft
 from mixsheet.sharing.formulas.values import same
@@ -25,6 +25,10 @@ class Ours:
     def _template(self) -> Returned | None:
         return Returned(self._package.path) if SEAL_SHEET in self._package.sheets else None
 
+    def _original(self, sheet: str) -> OriginalSheet | None:
+        record = self._template.record if self._template else None
+        return record.sheets.get(sheet) if record else None
+
     def _is_helper_sheet(self, name: str) -> bool:
         book = self._template
         if not (book and book.record and name in self._draft.book.xml):
@@ -41,16 +45,14 @@ class Ours:
 
     def template_cells(self, sheet: str) -> set[Place]:
         """What `mixsheet check` expects to find on a sheet."""
-        record = self._template.record if self._template else None
-        original = record.sheets.get(sheet) if record else None
+        original = self._original(sheet)
         return original.formulas.keys() | original.values.keys() if original else set()
 
     def own_cells(self, sheet: str, places: Collection[Place]) -> set[Place]:
         """Return those of the cells that hold just what mixsheet put there."""
         if not places or self.is_helper_sheet(sheet):
             return set(places)
-        record = self._template.record if self._template else None
-        original, cells = record.sheets.get(sheet) if record else None, self._draft.book.cells(sheet)
+        original, cells = self._original(sheet), self._draft.book.cells(sheet)
         if original is None:
             return set()
         is_same = cache(lambda was, now: was.meaning.same_as(now.meaning))
@@ -76,8 +78,7 @@ class Ours:
         return any(mark.sheet == sheet and mark.run in reports for mark in marks)
 
     def is_template_sheet(self, sheet: str) -> bool:
-        record = self._template.record if self._template else None
-        return record is not None and sheet in record.sheets
+        return self._original(sheet) is not None
 
     def helper_columns(self, sheet: str, hidden: Collection[int]) -> set[int]:
         xml, found = self._draft.book.xml[sheet], set()

@@ -12,8 +12,9 @@ from mixsheet.sheets.additions import AddedColumn, Additions, free_sheet_names
 from mixsheet.sheets.layout import Book, Cell, Formula, Sheet, Style
 from mixsheet.sheets.patch.references import references_in
 from mixsheet.sheets.render import calculated, has_unknown_values, write_as_given
+from mixsheet.xlsx.cells import counts_from_1904
 from mixsheet.xlsx.edit import CONTENT_TYPES, PackageEdit, relative
-from mixsheet.xlsx.markup import is_true, letters_of
+from mixsheet.xlsx.markup import letters_of
 from mixsheet.xlsx.package import NAME_PREFIX, Package, relationships_part
 from mixsheet.xlsx.sheet_xml import SheetXml
 from mixsheet.xlsx.styles import Styles
@@ -95,8 +96,7 @@ def _straightened(part: bytes) -> bytes:
 def _with_values(package: Package, additions: Additions, columns: Mapping[int, AddedColumn]) -> Book:
     """The new sheets with every formula's value, and their dates in the workbook's own calendar."""
     book = additions.book
-    settings = package.xml(package.workbook_part).find("{*}workbookPr")
-    if settings is not None and is_true(settings.get("date1904")):
+    if counts_from_1904(package):
         book = Book([_in_1904_calendar(sheet) for sheet in book.sheets], book.names)
     if not has_unknown_values(book):
         return book
