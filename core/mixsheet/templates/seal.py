@@ -11,8 +11,7 @@ from operator import itemgetter
 from typing import Any, Literal
 
 from mixsheet.sheets.layout import Book, Content, Formula, Sheet
-from mixsheet.templates.marks import EXTENT_MARK, HELPER_MARK, LIMIT_MARK
-from mixsheet.templates.marks import INPUT_MARK as INPUT_MARK
+from mixsheet.templates.marks import EXTENT_MARK, HELPER_MARK, INPUT_MARK, LIMIT_MARK
 from mixsheet.xlsx.addresses import Box, address
 from mixsheet.xlsx.formula_text import runs
 from mixsheet.xlsx.package import DefinedName
