@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mixsheet.expressions.tree import vectors
+from mixsheet.expressions.tree import any_of, cases, choose, negation, present, vectors
 from mixsheet.logs.measurements import Measurements
 from mixsheet.logs.segments import Segment
 from mixsheet.logs.workings import Workings
@@ -21,6 +21,7 @@ from mixsheet.sheets.layout import Book
 from mixsheet.sheets.vectors import VECTOR_SHEET, add_vector_sheet
 from mixsheet.tables.column import Column
 from mixsheet.tables.table import Table
+from mixsheet.training.blanks import unread_numbers
 from mixsheet.xlsx.limits import MOST_LIVE_ROWS
 
 
@@ -56,20 +57,27 @@ def report_additions(
 def _add_predictions(model: Model, workings: Workings) -> None:
     """From the very columns that were trained on, as they stand: nothing is derived, corrected or audited."""
     assert model.training is not None
-    samples, bindings = model.training.samples, {}
+    samples, bindings, unread = model.training.samples, {}, []
     headings = {column.heading for column in workings.table.columns}
     for item in samples.variables:
         if (column := _column_of(item, samples, workings.table, model.is_adapted)) is None:
             # Adapting may have found an input under another heading or in another unit, as `score` does.
             return
         bindings[item.name] = workings.texts(column) if item.is_text else workings.numbers(column)
+        if item.fill is not None and not item.is_text and unread_numbers(column):
+            # What stands in for a blank must not replace "about 30".
+            is_text = choose(present(bindings[item.name]), 0, workings.has_entry(column))
+            unread.append((is_text, f"invalid: {item.name} is not a number"))
     for fixed in (item for item in model.fixed if item.name in headings):
         read = workings.texts if fixed.levels else workings.numbers
         column = next(c for c in workings.table.columns if c.heading == fixed.name)
         bindings |= {fixed.name: read(column), fixed.entry_name: entry_flag(column, workings)}
     quantity = model.quantity if model.quantity in ("stability", "flow") else None
-    parts = [SegmentModel(replace(model.predictor, scope={}).knowing(bindings), Segment(), bindings, model)]
-    forecast = Forecast(quantity or model.target, model.unit, quantity, parts, measured=None)
+    readable = Segment(condition=negation(any_of(*(is_text for is_text, _ in unread))) if unread else None)
+    parts = [SegmentModel(replace(model.predictor, scope={}).knowing(bindings), readable, bindings, model)]
+    forecast = Forecast(
+        quantity or model.target, model.unit, quantity, parts, None, otherwise=cases(unread, "")
+    )
     add_forecasts([forecast], Measurements(workings), findings=None, extrapolate=False)
 
 
