@@ -6,9 +6,11 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from mixsheet import __version__
 from mixsheet.cli import addin, check, demo, design, formula, score, share, template, train
 from mixsheet.cli.window import compile_searches, open_app
 from mixsheet.errors import InputError
@@ -50,6 +52,21 @@ for name, command in _COMMANDS.items():
     # Left to itself, the list of commands would cut each sentence short.
     app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
 app.add_typer(addin.addin, name="addin")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"mixsheet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Take the options that come before a command."""
 
 
 def _in_plain_signs(error: UnicodeError) -> tuple[str, int]:
