@@ -42,6 +42,9 @@ def in_plain_words(text: str, task: Task) -> str:
     names = {field.flag: field.label for field in fields if field.kind != "switch"} | _ON_OTHER_SCREENS
     names |= {field.flag: field.label for field in task.all_fields}
 
+    if "--keep" not in names:
+        text = text.replace("--keep ", "the answer “Send it” for ")
+
     def field_name(option: re.Match[str]) -> str:
         name = names.get(option["flag"]) or option["flag"][2:].replace("-", " ")
         value = "" if option["value"] in _PLACEHOLDERS else f": {option['value']}"

@@ -24,6 +24,7 @@ from mixsheet.errors import Answer, InputError
 from mixsheet.logs.candidates import BY_AGGREGATE, PB, find_candidates
 from mixsheet.logs.field import Field
 from mixsheet.logs.log import recognise
+from mixsheet.logs.roles import INPUT
 from mixsheet.marshall.quantities import QUANTITIES, Quantity
 from mixsheet.scoring.paths import find_logs
 from mixsheet.scoring.returned import read_returned
@@ -164,6 +165,8 @@ def _described(tables: Sequence[Table], signature: str, statements: tuple[Statem
     columns = [_view(table, column, keys.get(column, ""), fields) for column in table.columns]
     labels = {key: _label(quantity) for key, quantity in QUANTITIES.items()}
     constants = (Addition(Answer("--set", f"{key}=", labels[key]), {}) for key in _CONSTANTS)
+    unknown = (view for view in columns if not view.quantity and "=" not in view.name)
+    roles = {f"{view.name}={INPUT}": f"{view.letter}: {INPUT} ({view.heading})" for view in unknown}
     stability = (view.name for view in columns if view.quantity in ("stability", "stability_uncorrected"))
     name = table.name.replace(str(table.path), table.path.name) if table.path else table.name
     others = listed([f'"{other.sheet}"' for other in tables[1:]], ", ")
@@ -174,7 +177,7 @@ def _described(tables: Sequence[Table], signature: str, statements: tuple[Statem
         [int(row) + 1 for row in table.rows[:_ROWS_SHOWN]],
         columns,
         {"": "(other)", **labels},
-        [*constants, *_STATED],
+        [*constants, *_STATED, *([Addition(Answer("--role", "", "Role"), roles)] if roles else [])],
         sheet="" if others else table.sheet or "",
         captions=[
             f"{field.quantity.name} {listed(field.column.samples, ', ')}"
