@@ -297,6 +297,17 @@ def rebuilt(expression: Expr, change: Callable[[Expr, Callable[[Expr], Expr]], E
     return visit(expression)
 
 
+def with_equal_parts_shared(expression: Expr) -> Expr:
+    """A copy in which equal parts are one object, so that their uses can be counted."""
+    distinct: dict[object, Expr] = {}
+
+    def shared(node: Expr, visit: Callable[[Expr], Expr]) -> Expr:
+        parts = tuple(map(visit, node.args))
+        return distinct.setdefault((node.op, node.value, *map(id, parts)), Expr(node.op, parts, node.value))
+
+    return rebuilt(expression, shared)
+
+
 def substitute(expression: Expr, replacements: Mapping[str, Operand]) -> Expr:
     """Put expressions in the place of the named inputs."""
 

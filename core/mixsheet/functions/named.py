@@ -13,7 +13,7 @@ from functools import cache
 
 from mixsheet.errors import InputError
 from mixsheet.expressions.excel import to_bare_excel
-from mixsheet.expressions.tree import Expr, nodes, rebuilt, var
+from mixsheet.expressions.tree import Expr, nodes, rebuilt, var, with_equal_parts_shared
 from mixsheet.functions import asphalt, quality
 from mixsheet.functions.calculation import PARAMETER, RowCalculation, elementwise
 from mixsheet.functions.cells import Cell
@@ -79,13 +79,7 @@ def identifier(text: str, taken: Container[str] = ()) -> str:
 
 def _with_steps(expression: Expr, references: dict[str, str]) -> str:
     """Print a formula in which LET works out each repeated part once."""
-    distinct: dict[object, Expr] = {}
-
-    def shared(node: Expr, visit: Callable[[Expr], Expr]) -> Expr:
-        parts = tuple(map(visit, node.args))
-        return distinct.setdefault((node.op, node.value, *map(id, parts)), Expr(node.op, parts, node.value))
-
-    root = rebuilt(elementwise(expression), shared)
+    root = with_equal_parts_shared(elementwise(expression))
     uses = Counter(id(part) for node in nodes(root) for part in node.args)
     cells, steps = dict(references), list[str]()
 

@@ -146,6 +146,4 @@ def _distance_without(predictor: Predictor, absent: list[str], spread: Spread | 
     kept = {at: var(name) for at, name in enumerate(numeric) if name not in absent}
     if spread is None or len(kept) < 2:
         return None
-    covariance = tuple(tuple(spread.covariance[row][at] for at in kept) for row in kept)
-    mean = tuple(spread.mean[at] for at in kept)
-    return replace(spread, mean=mean, covariance=covariance).tree(list(kept.values()))
+    return spread.among(list(kept)).tree(list(kept.values()))

@@ -11,7 +11,7 @@ from mixsheet.checking.repeats import repeated_results
 from mixsheet.checking.saved import SavedSheet
 from mixsheet.checking.verdicts import compare_verdicts
 from mixsheet.errors import InputError
-from mixsheet.files import atomic_write, check_output, check_workbook_name, is_same_file
+from mixsheet.files import check_output, check_workbook_name, is_same_file
 from mixsheet.templates.seal import SEAL_SHEET
 from mixsheet.xlsx.calculate import Calculation
 from mixsheet.xlsx.cells import counts_from_1904
@@ -40,11 +40,9 @@ def check(
     report = _compare(book, earlier)
     if output:
         from mixsheet.checking.report_book import report_book
-        from mixsheet.sheets.render import render
+        from mixsheet.jobs.template import write_book
 
-        data = render(report_book(report, book.path.name, earlier.path.name if earlier else None))
-        with atomic_write(Path(output)) as stream:
-            stream.write(data)
+        write_book(report_book(report, book.path.name, earlier.path.name if earlier else None), Path(output))
     return report
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from mixsheet.files import atomic_write, check_output, check_workbook_name
+from mixsheet.files import check_output, check_workbook_name
+from mixsheet.jobs.template import write_book
 from mixsheet.logs.specifications import load_specification
 from mixsheet.marshall.specifications import presets
 from mixsheet.sheets.limits import limits_book, limits_section
-from mixsheet.sheets.render import render
 from mixsheet.sheets.summary import Summary
 from mixsheet.sheets.summary_text import summary_text
 
@@ -31,5 +31,4 @@ def describe_specification(name: str) -> str:
 def write_specification(name: str, output: Path, force: bool) -> None:
     check_workbook_name(output)
     check_output(output, inputs=[Path(name)], force=force)
-    with atomic_write(output) as stream:
-        stream.write(render(limits_book(load_specification(name))))
+    write_book(limits_book(load_specification(name)), output)

@@ -133,9 +133,11 @@ def _target_names(target: str | Sequence[str] | None, base: Model | None) -> lis
         raise InputError(
             "--adapt changes one model, which predicts one column. Give --target once, or leave it out."
         )
-    if not (names or base):
+    if names:
+        return names
+    if base is None:
         raise InputError("Name the column to predict with --target.")
-    return names or [base.quantity or base.target for base in filter(None, [base])]
+    return [base.quantity or base.target]
 
 
 def _sources(data: Source, but: Sequence[Path]) -> list[Any]:

@@ -106,6 +106,11 @@ class Spread:
         terms = [square(weighted_sum(row, inputs, -significant(row @ self.mean, 7))) for row in self._weights]
         return weighted_sum(np.ones(len(terms)), terms)
 
+    def among(self, columns: Sequence[int]) -> "Spread":
+        """The spread of only these columns, with the same threshold."""
+        covariance = tuple(tuple(self.covariance[row][column] for column in columns) for row in columns)
+        return Spread(tuple(self.mean[column] for column in columns), covariance, self.threshold)
+
     @cached_property
     def _weights(self) -> Floats:
         return _whitening(np.array(self.covariance))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mixsheet.expressions.readable import to_readable
-from mixsheet.expressions.tree import Expr, nodes, var
+from mixsheet.expressions.tree import Expr, nodes, var, with_equal_parts_shared
 from mixsheet.models.model import Model
 from mixsheet.models.samples import features_of
 from mixsheet.models.training import Alternative
@@ -59,7 +59,7 @@ def in_steps(expression: Expr) -> tuple[Expr, dict[str, Expr]]:
     """A long formula with a name for each part that it repeats, and those parts in order."""
     if expression.size <= LONGEST_SHOWN:
         return expression, {}
-    merged = _with_equal_parts_shared(expression)
+    merged = with_equal_parts_shared(expression)
     uses = Counter(id(arg) for node in nodes(merged) for arg in node.args)
     names = (name for number in count(1) if (name := f"t{number}") not in expression.variables)
     steps: dict[str, Expr] = {}
@@ -74,20 +74,6 @@ def in_steps(expression: Expr) -> tuple[Expr, dict[str, Expr]]:
         return done.get(id(node), node)
 
     return visit(merged), steps
-
-
-def _with_equal_parts_shared(expression: Expr) -> Expr:
-    distinct: dict[tuple[Any, ...], Expr] = {}
-    done: dict[int, Expr] = {}
-
-    def visit(node: Expr) -> Expr:
-        if id(node) not in done:
-            args = tuple(map(visit, node.args))
-            key = (node.op, node.value, *map(id, args))
-            done[id(node)] = distinct.setdefault(key, Expr(node.op, args, node.value))
-        return done[id(node)]
-
-    return visit(expression)
 
 
 def _formula(report: TrainingReport, page: ReportPage, body: Expr) -> None:

@@ -166,12 +166,11 @@ def _moved(item: TrainedInput, values: Floats) -> TrainedInput:
 
 def _spread(base: Model, held: Held, samples: Samples) -> Spread | None:
     """Return the old check of combinations, loosened as far as the new specimens need."""
-    kept = [name not in held for name in (item.name for item in base.inputs if not item.levels)]
-    if base.spread is None or sum(kept) < 2:
+    numeric = (item.name for item in base.inputs if not item.levels)
+    kept = [at for at, name in enumerate(numeric) if name not in held]
+    if base.spread is None or len(kept) < 2:
         return None
-    covariance = np.array(base.spread.covariance)[np.ix_(kept, kept)]
-    mean = np.array(base.spread.mean)[kept]
-    spread = Spread(tuple(mean.tolist()), tuple(map(tuple, covariance.tolist())), base.spread.threshold)
+    spread = base.spread.among(kept)
     return replace(
         spread, threshold=significant(max(spread.threshold, 1.5 * spread.distance(samples.numeric).max()), 3)
     )
