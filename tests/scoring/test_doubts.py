@@ -490,6 +490,15 @@ def test_no_row_of_a_failing_set_passes_wherever_its_label_stands(score, shown_b
         assert ("p", True) not in zip(letters(score(rows)), fails, strict=True)
 
 
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_comment_on_the_result_that_passes_its_set_is_seen(score, libreoffice, tmp_path, suffix):
+    rows = sets((7.7, 7.9, 8.7), GOOD)
+    assert letters(score(rows)) == "pppppp"
+    score(rows, decorate=lambda _, sheet: sheet.write_comment("C4", "Machine slipped"))
+    libreoffice.recalculate(tmp_path / "log.xlsx", saved := tmp_path / f"saved.{suffix}")
+    assert letters(mixsheet.score(saved, spec=tmp_path / "limits.csv", model="none")) == "nnnppp"
+
+
 def test_a_pass_on_a_short_set_is_noted(score):
     assert "fewer than the usual 3 specimens: rows 5–6." in score(sets(GOOD, GOOD[:2], GOOD)).attrs["summary"]
 

@@ -7,13 +7,14 @@ import numpy as np
 from mixsheet.logs.log import Log, identify
 from mixsheet.marshall.headings import read_heading
 from mixsheet.marshall.quantities import HEIGHT_READINGS
+from mixsheet.tables.chosen_columns import IGNORE
 from mixsheet.tables.column import Column
 from mixsheet.tables.table import Table
 from mixsheet.wording import fold
 
 IDENTIFIER, DATE, RESULT = "an identifier or a remark", "a date", "another test result"
 # What `--role` may say of a column.
-INPUT, IGNORE = "input", "ignore"
+INPUT = "input"
 BATCHES = frozenset({"set", "mix", "lot"})
 # What is measured on each specimen, and so differs between replicates. Forms have more of it than we read.
 _OTHER_MEASUREMENT = "another measurement of the specimen"

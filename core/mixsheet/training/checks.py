@@ -13,8 +13,9 @@ import numpy as np
 from mixsheet.errors import Answer, InputError, Question, asking, can_be_pasted
 from mixsheet.files import check_output
 from mixsheet.logs.log import Log
-from mixsheet.logs.roles import IGNORE, INPUT
+from mixsheet.logs.roles import INPUT
 from mixsheet.models.samples import MOST_FEATURES, Samples
+from mixsheet.tables.chosen_columns import IGNORE
 from mixsheet.tables.column import Column
 from mixsheet.training.conditions import MOST_LEVELS
 from mixsheet.training.inputs import Selection, select

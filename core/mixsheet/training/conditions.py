@@ -6,9 +6,10 @@ from mixsheet.expressions.tree import level_key
 from mixsheet.learning.folds import Codes
 from mixsheet.learning.replicates import LARGEST_SET
 from mixsheet.logs.log import Log
-from mixsheet.logs.roles import IGNORE, PER_SPECIMEN, Roles
+from mixsheet.logs.roles import PER_SPECIMEN, Roles
 from mixsheet.models.samples import Variable
 from mixsheet.models.trained_input import SAME_VALUE, TrainedInput
+from mixsheet.tables.chosen_columns import IGNORE
 from mixsheet.tables.column import Column
 
 MOST_LEVELS = 30

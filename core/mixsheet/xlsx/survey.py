@@ -164,6 +164,8 @@ def _survey_ods_rows(content: IO[bytes]) -> dict[str, Survey]:
                 survey.hidden_rows.update(rows)
             for place in columns if len(cell) and cell.get(f"{_TABLE}style-name") in struck else ():
                 survey.struck_rows.setdefault(place, []).extend(rows)
+            if len(cell) > 1 and cell.find(f"{_OFFICE}annotation") is not None:
+                survey.comments.append((row, column))
             column = columns.stop
         row = rows.stop
         element.clear()
