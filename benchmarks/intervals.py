@@ -14,9 +14,9 @@ import numpy as np
 from datasets import DATA, FLOW, STABILITY
 from mixsheet.learning.folds import group_codes, grouped_folds
 from mixsheet.logs.log import recognise
-from mixsheet.models.model import assemble
 from mixsheet.models.samples import Samples
 from mixsheet.tables.read import read_table
+from mixsheet.training.assembly import assemble
 from mixsheet.training.contest import cross_validate
 from mixsheet.training.inputs import select
 from mixsheet.training.methods import FITTERS, QUICK_FITTERS, Candidate, FitOptions

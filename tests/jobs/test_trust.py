@@ -13,10 +13,10 @@ from mixsheet.cli import app
 from mixsheet.errors import InputError
 from mixsheet.expressions.tree import nodes, var
 from mixsheet.jobs.template import write_book
-from mixsheet.models.model import assemble
 from mixsheet.models.samples import Samples, Variable
 from mixsheet.templates.adhesion import COMBINATIONS
 from mixsheet.templates.predictor import predictor_book
+from mixsheet.training.assembly import assemble
 from mixsheet.xlsx.calculate import Calculation
 from support.logs import production, write_rows
 from support.workbooks import assert_caches_match

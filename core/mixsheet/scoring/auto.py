@@ -19,11 +19,11 @@ from mixsheet.logs.segments import Segment
 from mixsheet.marshall.published import INPUTS, Target
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.units import convert
-from mixsheet.models.model import assemble
 from mixsheet.models.predictor import Predictor
 from mixsheet.models.published import published_predictor
 from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
 from mixsheet.scoring.forecasts import MethodError, SegmentModel
+from mixsheet.training.assembly import assemble
 from mixsheet.training.contest import cross_validate
 from mixsheet.training.inputs import Mask, select
 from mixsheet.training.methods import FITTERS, LABELS, Candidate, Fit, FitOptions

@@ -19,9 +19,10 @@ from mixsheet.learning.linear import significant, weighted_sum
 from mixsheet.learning.metrics import Floats
 from mixsheet.learning.transfer import Correction, Prior
 from mixsheet.models.identities import identities_among, kept_by
-from mixsheet.models.model import Body, Model, body_value, plausible_values, validation_of
+from mixsheet.models.model import Body, Model, body_value
 from mixsheet.models.samples import Samples, Variable, features_of
 from mixsheet.models.trained_input import SAME_VALUE, TrainedInput
+from mixsheet.training.assembly import plausible_values, validation_of
 from mixsheet.training.contest import Contest, cross_validated_parts
 from mixsheet.training.methods import Fit, Rows, formula_size
 

@@ -12,12 +12,13 @@ from mixsheet.learning.kernels import ROW_LIMIT
 from mixsheet.learning.metrics import rmse
 from mixsheet.logs.log import Log
 from mixsheet.logs.roles import is_synthetic
-from mixsheet.models.model import MaterialTest, Model, assemble, body_value, has_no_poles
+from mixsheet.models.model import MaterialTest, Model, body_value
 from mixsheet.models.samples import Samples
 from mixsheet.models.trained_input import MOST_GAPS
 from mixsheet.models.training import Training
 from mixsheet.tables.table import Table
 from mixsheet.training import adapting, findings
+from mixsheet.training.assembly import assemble, has_no_poles
 from mixsheet.training.contest import Contest, comparison, cross_validate, paper_split, retest
 from mixsheet.training.importance import importance
 from mixsheet.training.inputs import Selection
