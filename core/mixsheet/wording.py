@@ -76,9 +76,18 @@ def rows_named(numbers: Sequence[int], most: int = 5) -> str:
     return f"{'rows' if len(numbers) > 1 else 'row'} {listed(spans(numbers, '–'), ', ', most)}"
 
 
+def stretches(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """Return the first and last of each run of consecutive numbers.
+
+    >>> stretches([7, 2, 3, 4])
+    [(2, 4), (7, 7)]
+    """
+    runs = ([n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda at: at[1] - at[0]))
+    return [(run[0], run[-1]) for run in runs]
+
+
 def spans(numbers: Sequence[int], dash: str) -> list[str]:
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    return [f"{run[0]}{dash}{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return [f"{first}{dash}{last}" if last > first else str(first) for first, last in stretches(numbers)]
 
 
 def counted(number: int, noun: str) -> str:

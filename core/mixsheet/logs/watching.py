@@ -13,9 +13,8 @@ from mixsheet.tables.column import Column
 from mixsheet.tables.grid import DATE, ERROR, NUMBER, OTHER, TEXT
 from mixsheet.tables.table import Table
 from mixsheet.xlsx.addresses import MAX_ROWS, absolute, address, column_letters
+from mixsheet.xlsx.values import DAYS_TO_1904
 
-# The two calendars that a workbook may use lie this many days apart.
-_CALENDAR_GAP = 1462
 # Joined to text, larger numbers are spelled with an exponent.
 _LARGEST = 1e11
 # Numbers are counted in the whole column, and words or pasted text in so many rows under the table.
@@ -58,7 +57,7 @@ def _keys(workings: Workings, column: Column) -> tuple[list[str], str] | None:
     if np.isin(cells.kinds, (ERROR, OTHER)).any() or (np.abs(numbers) > _LARGEST).any():
         return None
     if (cells.kinds == DATE).any():
-        whole, formula = np.floor(numbers) % _CALENDAR_GAP, f"MOD(INT({{}}),{_CALENDAR_GAP})"
+        whole, formula = np.floor(numbers) % DAYS_TO_1904, f"MOD(INT({{}}),{DAYS_TO_1904})"
     else:
         whole, formula = round_half_away(numbers * 1000, 0), "ROUND({}*1000,0)"
     texts = cells.texts.tolist() if cells.texts is not None else [""] * len(numbers)

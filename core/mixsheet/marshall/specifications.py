@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from mixsheet.marshall.gradation import Band, bands
+from mixsheet.marshall.optimum import DESIGN_VOIDS
 from mixsheet.marshall.quantities import QUANTITIES
 from mixsheet.marshall.tolerances import Tolerances, tolerances
 from mixsheet.marshall.units import convert
 
 # The design air voids of the columns of a table of minimum VMA.
-DESIGN_VOIDS = (3.0, 4.0, 5.0, 6.0)
-USUAL_DESIGN_VOIDS = 4.0
+VMA_TABLE_VOIDS = (3.0, 4.0, 5.0, 6.0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Specification:
     Attributes:
         source: What a report cites. `seen` is the copy in which the figures were read.
         lacks: Quantities that the standard limits and this copy does not: they are "not checked".
-        least_vma: Rows of a nominal maximum size in mm, then the minimum VMA along `DESIGN_VOIDS`.
+        least_vma: Rows of a nominal maximum size in mm, then the minimum VMA along `VMA_TABLE_VOIDS`.
         specimen_inches: The diameter that the limits are for. A user's own file does not state it.
         bands: The gradation bands that a mix may follow.
     """
@@ -74,9 +74,9 @@ class Specification:
         """
         voids = next((limit for limit in self.limits if limit.quantity == "Va"), None)
         if voids is None or voids.low is None or voids.high is None:
-            return USUAL_DESIGN_VOIDS
+            return DESIGN_VOIDS
         low, high = (convert(float(end), "percent", voids.unit or "%") for end in (voids.low, voids.high))
-        return USUAL_DESIGN_VOIDS if low < USUAL_DESIGN_VOIDS < high else (low + high) / 2
+        return DESIGN_VOIDS if low < DESIGN_VOIDS < high else (low + high) / 2
 
     def for_mix(self, nominal_size: float | None, design_voids: float | None) -> "Specification":
         """Add the VMA limit, where the table has one for this size of stone and these design voids."""
@@ -84,7 +84,7 @@ class Specification:
         row = next((row for row in self.least_vma if row[0] == size), None)
         if row is None or design_voids is None or "VMA" not in self.lacks:
             return self
-        columns = DESIGN_VOIDS[: len(row) - 1]
+        columns = VMA_TABLE_VOIDS[: len(row) - 1]
         if not columns[0] <= design_voids <= columns[-1]:
             return self
         limit = Limit("VMA", round(float(np.interp(design_voids, columns, row[1:])), 9), unit="%")

@@ -1,13 +1,12 @@
 """Finding the sheets, rows and columns that a sender does not see."""
 
-from collections.abc import Collection, Iterable
-from itertools import groupby
+from collections.abc import Collection
 
 from mixsheet.sharing.draft import Draft, prune
 from mixsheet.sharing.kinds import Decisions
 from mixsheet.sharing.ours import Ours
 from mixsheet.sharing.view import SheetView
-from mixsheet.wording import listed
+from mixsheet.wording import listed, stretches
 from mixsheet.xlsx.addresses import Place, column_letters, quote_sheet
 from mixsheet.xlsx.sheet_xml import merged_boxes
 
@@ -28,16 +27,6 @@ def find_sheets(draft: Draft, decisions: Decisions, ours: Ours, accounted: Colle
         where += " (made by mixsheet, but changed)" if ours.is_template_sheet(name) else ""
         if decisions.removes("hidden-sheets", where):
             draft.drop_sheet(name, "hidden-sheets")
-
-
-def stretches(numbers: Iterable[int]) -> list[tuple[int, int]]:
-    """Return the first and last of each run of consecutive numbers.
-
-    >>> stretches([7, 2, 3, 4])
-    [(2, 4), (7, 7)]
-    """
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda at: at[1] - at[0]))
-    return [(run[0], run[-1]) for run in runs]
 
 
 def _lines(sheet: str, noun: str, numbers: Collection[int]) -> str:

@@ -9,10 +9,10 @@ from lxml import etree
 
 from mixsheet.errors import InputError
 from mixsheet.sharing.draft import Draft
-from mixsheet.sharing.hidden import stretches
 from mixsheet.sharing.holders import holders
 from mixsheet.sharing.links import renumbered
 from mixsheet.sheets.patch.splice import spliced
+from mixsheet.wording import stretches
 from mixsheet.xlsx.addresses import Box, Place, address
 from mixsheet.xlsx.edit import to_bytes
 from mixsheet.xlsx.filling import filled_elements

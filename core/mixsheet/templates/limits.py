@@ -8,7 +8,7 @@ from mixsheet.errors import InputError
 from mixsheet.expressions.excel import to_bare_excel
 from mixsheet.expressions.tree import any_of, const, var
 from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.marshall.specifications import DESIGN_VOIDS, Limit, Specification, presets
+from mixsheet.marshall.specifications import VMA_TABLE_VOIDS, Limit, Specification, presets
 from mixsheet.marshall.units import UNITS, unit_after_number
 from mixsheet.marshall.verdict import (
     FAIL,
@@ -349,7 +349,7 @@ def _rows(
 
 def _least_vma(spec: Specification, nominal_size: str, design_voids: str) -> str:
     """Return `Specification.for_mix` as formula text."""
-    size, columns = spec.nominal_size or nominal_size, DESIGN_VOIDS[: len(spec.least_vma[0]) - 1]
+    size, columns = spec.nominal_size or nominal_size, VMA_TABLE_VOIDS[: len(spec.least_vma[0]) - 1]
     branches = []
     for row_size, *least in spec.least_vma:
         rises = (

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 Value: TypeAlias = float | str | bool | dt.date | dt.time | dt.timedelta | None
 NOT_AVAILABLE = "#N/A"
 EPOCH = dt.datetime(1899, 12, 30)
+DAYS_TO_1904 = 1462  # By how much a date's number is smaller in the other calendar.
 MAX_TEXT = 32_767
 
 Moment = dt.date | dt.time | dt.timedelta

@@ -18,11 +18,11 @@ from mixsheet.xlsx.markup import letters_of
 from mixsheet.xlsx.package import NAME_PREFIX, Package, relationships_part
 from mixsheet.xlsx.sheet_xml import SheetXml
 from mixsheet.xlsx.styles import Styles
+from mixsheet.xlsx.values import DAYS_TO_1904
 
 _STYLE = re.compile(rb'(<c r="\w+" s=")(\d+)')
 _CONDITIONAL_STYLE = re.compile(rb'(<cfRule [^>]*?dxfId=")(\d+)')
 _SHARED_STRING = re.compile(rb' t="s"><v>(\d+)</v>')
-_DAYS_1900_TO_1904 = dt.timedelta(1462)
 
 
 class Donor:
@@ -114,7 +114,7 @@ def _with_values(package: Package, additions: Additions, columns: Mapping[int, A
 
 def _in_1904_calendar(sheet: Sheet) -> Sheet:
     dates = {
-        place: Cell(content - _DAYS_1900_TO_1904, style)
+        place: Cell(content - dt.timedelta(DAYS_TO_1904), style)
         for place, (content, style) in sheet.cells.items()
         if isinstance(content, dt.date)
     }

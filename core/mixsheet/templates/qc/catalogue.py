@@ -9,7 +9,7 @@ from mixsheet.expressions.tree import const
 from mixsheet.marshall.acceptance import DESIGN_ONLY
 from mixsheet.marshall.gradation import bands
 from mixsheet.marshall.quantities import QUANTITIES
-from mixsheet.marshall.specifications import DESIGN_VOIDS, Limit, Specification, presets
+from mixsheet.marshall.specifications import VMA_TABLE_VOIDS, Limit, Specification, presets
 from mixsheet.marshall.tolerances import tolerances
 from mixsheet.marshall.units import UNITS, convert
 from mixsheet.marshall.volumetrics import binder_by_mix
@@ -132,7 +132,7 @@ def _vma_rows(number: int, spec: Specification) -> list[list[Content]]:
     rows: list[list[Content]] = []
     for stone, *least in spec.least_vma if "VMA" in spec.lacks else ():
         for at in range(len(least) - 1):
-            start, end = DESIGN_VOIDS[at : at + 2]
+            start, end = VMA_TABLE_VOIDS[at : at + 2]
             slope = (least[at + 1] - least[at]) / (end - start)
             rows.append([number, stone, start, end + (1e-9 if at == len(least) - 2 else 0), least[at], slope])
     return rows

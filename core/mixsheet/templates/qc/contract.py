@@ -126,7 +126,9 @@ class Contract(Form):
             "lot. If you leave it blank: by lot for cores, and by set for the rest, unless the specification "
             "says by specimen. Each grading is judged alone. PWL is the percent within limits."
         )
-        flow.table(["Result", "Limits apply to", "Minimum PWL (%)", "Allowed gap in split samples"], [], [])
+        flow.table(
+            ["Result", "Limits apply to", "Minimum PWL (%)", "Allowed difference in split samples"], [], []
+        )
         self.levels, self.least_pwl, self.allowed = {}, {}, {}
         for key in (*RESULTS, "fines"):
             row, word = flow.row, OF_LOTS[key].word

@@ -19,8 +19,8 @@ from mixsheet.xlsx.cells import counts_from_1904
 from mixsheet.xlsx.markup import decode_characters, letters_of
 from mixsheet.xlsx.package import DefinedName, Package
 from mixsheet.xlsx.sheet_xml import SheetXml
+from mixsheet.xlsx.values import DAYS_TO_1904
 
-_DAYS_TO_1904 = 1462
 _DATES = ("date", "from")
 
 
@@ -125,7 +125,7 @@ class SavedTemplate:
 
     @cached_property
     def _date_shift(self) -> Any:
-        return _DAYS_TO_1904 if counts_from_1904(self._package) else 0
+        return DAYS_TO_1904 if counts_from_1904(self._package) else 0
 
 
 def _input_keys(names: Iterable[str]) -> Iterator[str]:
