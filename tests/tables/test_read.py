@@ -378,3 +378,14 @@ def test_our_columns_do_not_hide_a_row_of_descriptions():
     ]
     table = table_from_rows(rows, "log")
     assert (table.skipped, len(table.columns)) == ({1: "descriptions"}, 5)
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\r\n"])
+def test_one_row_too_many_is_refused_before_parsing(tmp_path, monkeypatch, end):
+    monkeypatch.setattr("mixsheet.tables.text_files.ROW_LIMIT", 4)
+    path, lines = tmp_path / "log.csv", ["Pb,Gmb", *["5.1,2.35"] * 5]
+    path.write_bytes(((end or "\n").join(lines[:-1]) + end).encode())
+    assert len(read_table(path)) == 4
+    path.write_bytes(((end or "\n").join(lines) + end).encode())
+    with pytest.raises(InputError, match="Split it"):
+        read_table(path)

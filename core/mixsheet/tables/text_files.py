@@ -14,7 +14,7 @@ from mixsheet.errors import InputError
 from mixsheet.tables.encodings import UNICODE, decoded
 from mixsheet.tables.grid import Grid, grid_from_rows
 from mixsheet.tables.typed_numbers import parse_number
-from mixsheet.xlsx.limits import HEADING_ROWS, ROW_LIMIT, too_many_rows
+from mixsheet.xlsx.limits import ROW_LIMIT, too_many_rows
 
 _SAMPLE_CHARACTERS = 8000
 _DELIMITER = re.compile(r"[,;\t|]")
@@ -24,7 +24,7 @@ _NOT_A_TABLE = re.compile(r'^\s*(<[?!a-zA-Z]|%PDF|[{\[]\s*["{])|([\x00-\x08].{0,
 
 
 def read_text(path: Path, data: bytes, encoding: str | None = None) -> Grid:
-    if data.count(b"\n") > ROW_LIMIT + HEADING_ROWS:
+    if data.count(b"\n", 0, -2) > ROW_LIMIT:  # The last line's end begins no row.
         raise too_many_rows(str(path))
     text, used = decoded(str(path), data, encoding)
     if _NOT_A_TABLE.search(text[:_SAMPLE_CHARACTERS]):

@@ -2,8 +2,7 @@
 
 from mixsheet.errors import InputError
 
-ROW_LIMIT = 1_000_000
-HEADING_ROWS = 100  # The room for titles and headings above so many rows.
+ROW_LIMIT = 1_000_000  # Under the first row. Titles count, so that a file is refused before it is parsed.
 CELL_LIMIT = 100_000_000
 # Beyond this, live formulas make a workbook slow to open and to edit.
 MOST_LIVE_ROWS = 5000

@@ -10,7 +10,7 @@ from lxml import etree
 
 from mixsheet.errors import InputError
 from mixsheet.xlsx.addresses import Box, Place, address, column_index
-from mixsheet.xlsx.limits import CELL_LIMIT, HEADING_ROWS, ROW_LIMIT, too_many_rows
+from mixsheet.xlsx.limits import CELL_LIMIT, ROW_LIMIT, too_many_rows
 from mixsheet.xlsx.markup import is_true, letters_from
 from mixsheet.xlsx.number_formats import is_percentage, style_formats
 from mixsheet.xlsx.package import Package
@@ -48,7 +48,7 @@ class Survey:
 
     def check_size(self, name: str) -> None:
         area = (self.lowest[0] + 1) * (self.rightmost[1] + 1)
-        too_tall = self.lowest[0] > ROW_LIMIT + HEADING_ROWS
+        too_tall = self.lowest[0] > ROW_LIMIT
         if (area > _SPARSE_CELLS or too_tall) and area > _SPARSE_RATIO * self.filled:
             cells = " and ".join(dict.fromkeys(address(*cell) for cell in (self.lowest, self.rightmost)))
             raise InputError(
