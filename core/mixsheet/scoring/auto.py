@@ -24,8 +24,9 @@ from mixsheet.models.published import published_predictor
 from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
 from mixsheet.scoring.forecasts import MethodError, SegmentModel
 from mixsheet.training.assembly import assemble
+from mixsheet.training.blanks import Mask
 from mixsheet.training.contest import cross_validate
-from mixsheet.training.inputs import Mask, select
+from mixsheet.training.inputs import select
 from mixsheet.training.methods import FITTERS, LABELS, Candidate, Fit, FitOptions
 from mixsheet.training.model_inputs import bind
 

@@ -1,7 +1,7 @@
 """Reading any table: from a file, a DataFrame or the values of a live sheet."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from mixsheet.tables.grid import Grid, grid_from_rows
 from mixsheet.tables.header import find_header
 from mixsheet.tables.sources import SourceWorkbook, grid_from_frame, is_workbook
 from mixsheet.tables.table import NoRowsError, Table, build_table
-from mixsheet.xlsx.addresses import Box
 from mixsheet.xlsx.package import load_bytes
 
 
@@ -86,20 +85,11 @@ def table_from_rows(
     *,
     sheet: str | None = None,
     origin: tuple[int, int] = (0, 0),
-    our_columns: Iterable[int] | None = None,
-    merges: Iterable[Box] = (),
-    percent_rows: Mapping[int, Iterable[int]] | None = None,
     summaries: bool = True,
 ) -> Table:
-    """Read a table from values in hand, the first of which lies at `origin` in its sheet.
-
-    `our_columns`, `merges` and `percent_rows` (the percent-formatted rows of each column) are in the
-    sheet's coordinates. Without `our_columns`, ours are told by their headings.
-    """
+    """Read a table from values in hand, the first of which lies at `origin` in its sheet."""
     grid = grid_from_rows(rows, name, origin)
-    grid.sheet, grid.merges = sheet, list(merges)
-    grid.our_columns = None if our_columns is None else frozenset(our_columns)
-    grid.percent_rows = {column: list(cells) for column, cells in (percent_rows or {}).items()}
+    grid.sheet = sheet
     return build_table(grid, find_header(grid), choices or Choices(), summaries)
 
 

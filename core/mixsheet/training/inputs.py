@@ -21,7 +21,7 @@ from mixsheet.models.samples import MOST_FEATURES, Samples, Variable
 from mixsheet.models.trained_input import TrainedInput
 from mixsheet.tables.column import Column
 from mixsheet.training import row_notes
-from mixsheet.training.blanks import is_usable, with_typical_values, with_zero_for_none
+from mixsheet.training.blanks import Mask, is_usable, with_typical_values, with_zero_for_none
 from mixsheet.training.conditions import (
     MOST_LEVELS,
     can_be_checked,
@@ -35,8 +35,6 @@ from mixsheet.training.evidence import explains_more, indicators
 from mixsheet.training.materials import Materials, find_materials
 from mixsheet.training.suspects import neighbouring_sets, suspected_results
 from mixsheet.wording import fold
-
-Mask = NDArray[np.bool_]
 
 _OF_DRY_SPECIMENS = ("stability", "stability_uncorrected", "flow", "marshall_quotient")
 _UNVARYING = "the same in every row"
